@@ -1,0 +1,1 @@
+"""Classifiers that people can read, with honest evidence of how good they are."""

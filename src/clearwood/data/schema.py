@@ -1,0 +1,81 @@
+"""What a table's columns and classes are. A schema holds no statistics, and is saved with a model."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clearwood.errors import ClearwoodError, suggestion
+
+Level = str | bool | int | float
+Label = Any  # a level, or a date or time
+
+
+class Kind(StrEnum):
+    NUMERIC = "numeric"
+    NOMINAL = "nominal"
+    ORDINAL = "ordinal"
+    DATE = "date"  # held as seconds since 1970, in UTC where the data has a time zone
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    levels: tuple[Level, ...] = ()
+    # Declared levels were listed by the user, so they exist even where no row has them.
+    declared: bool = False
+
+    @property
+    def has_levels(self) -> bool:
+        return self.kind in (Kind.NOMINAL, Kind.ORDINAL)
+
+
+@dataclass(frozen=True)
+class Schema:
+    columns: tuple[Column, ...]
+    classes: tuple[Label, ...]  # sorted, as scikit-learn's scorers assume
+    precedence: tuple[int, ...]  # class codes in the order in which they win ties
+    target: str = "class"
+    named: bool = True  # False when learned from an array, whose columns go by position
+    left_out: tuple[tuple[int, str], ...] = ()  # position and name of each unused input column
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def input_names(self) -> tuple[str, ...]:
+        """The columns as they were given, those left out included."""
+        names = list(self.names)
+        for position, name in self.left_out:
+            names.insert(position, name)
+        return tuple(names)
+
+    @cached_property
+    def neutral_order(self) -> NDArray[np.int32]:
+        """Column indexes in an order that does not depend on how a frame was arranged."""
+        indexes = range(len(self.columns))
+        order = sorted(indexes, key=self.names.__getitem__) if self.named else indexes
+        return np.array(order, np.int32)
+
+    @cached_property
+    def labels(self) -> NDArray[Any]:
+        """The classes as an array, to be indexed by class codes."""
+        numeric = all(isinstance(label, bool | int | float) for label in self.classes)
+        return np.array(self.classes, dtype=None if numeric else object)
+
+    def class_code(self, label: Label, setting: str) -> int:
+        """Find a class that the user named in ``setting``, by value or else by its spelling."""
+        if label in self.classes:
+            return self.classes.index(label)
+        spellings = [str(known) for known in self.classes]
+        if str(label) in spellings:
+            return spellings.index(str(label))
+        raise ClearwoodError(
+            f"{setting} names the class {label!r}, which {self.target!r} does not have. "
+            + suggestion(label, self.classes)
+        )

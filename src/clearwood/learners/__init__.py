@@ -1,0 +1,1 @@
+"""Learners: frozen settings that turn a sample into a model."""

@@ -1,0 +1,1 @@
+"""Fitted models as immutable plain data, their text, and the model file."""
