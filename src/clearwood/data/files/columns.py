@@ -1,0 +1,298 @@
+"""Giving each column its name and its type: from its cells, or from the model that will use it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from clearwood.data.files import dates, levels, numbers
+from clearwood.data.files.source import Block, Cells, Source
+from clearwood.data.files.values import Conventions
+from clearwood.data.schema import Column, Kind, Schema
+from clearwood.errors import ClearwoodError, counted, listing, suggestion
+
+_SAMPLE = 40  # cells that are looked at before a whole column is tried as numbers or dates
+_MOST_MERGED = 5_000  # beyond this many spellings a column holds names or keys, not levels
+_GAP_LIKE = ("?", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan")
+
+
+class Typist:
+    """Turns the blocks of one file into frames."""
+
+    def __init__(self, source: Source, target: str | None, schema: Schema | None) -> None:
+        self._source = source
+        self._target = target
+        self._schema = schema
+        self._missing = {spelling.strip() for spelling in source.options.missing} | {""}
+        self._gaps = numbers.GAPS | self._missing
+        self._known = {column.name: column for column in schema.columns} if schema else {}
+        self._finders: dict[str, levels.Finder] = {}
+        self._positions: dict[str, int] = {}
+        self._lines: Sequence[int] = ()
+
+    def frame(self, block: Block) -> pd.DataFrame:
+        if not self._positions:
+            self._start(block)
+        self._lines = block.lines
+        columns = {n: self._column(n, block.columns[p]) for n, p in self._positions.items()}
+        return pd.DataFrame(columns)
+
+    def given(self, block: Block) -> pd.DataFrame:
+        columns = (block.columns[position] for position in self._positions.values())
+        plain = (c if isinstance(c, pd.Series) else c.astype(object) for c in columns)
+        return pd.DataFrame(dict(zip(self._given_names, plain, strict=True)))
+
+    def _start(self, block: Block) -> None:
+        source, schema = self._source, self._schema
+        self._positions = _named(source, block)
+        self._given_names = list(self._positions)
+        if schema:
+            self._follow(schema)
+        for name in source.options.categorical:
+            if name not in self._positions and not schema:
+                raise ClearwoodError(
+                    f"--categorical names {name!r}, which is not a column of {source}. "
+                    + suggestion(name, self._positions)
+                )
+        texts = [c for c in block.columns[:200] if not isinstance(c, pd.Series)]
+        sample = {cell.strip() for column in texts for cell in column[:200].tolist()}
+        self._conventions = Conventions(source, sample)
+        self._conventions.marks.update(
+            (name, ".") for name, position in self._positions.items() if position in source.pointed
+        )
+
+    def _follow(self, schema: Schema) -> None:
+        """Find the model's columns in the file."""
+        names = list(self._positions)
+        if not schema.named and not self._known.keys() <= set(names):
+            by_position = dict(zip(schema.input_names, names, strict=False))
+            self._known = {by_position[n]: c for n, c in self._known.items() if n in by_position}
+            return
+        find = levels.Finder(names)
+        renames = {
+            found: name
+            for name in (*schema.names, schema.target)
+            if (found := find(name)) != name and found not in schema.input_names
+        }
+        for found in renames:
+            self._source.notes.add("Matched {} to the model's spelling of the name.", found)
+        self._positions = {renames.get(n, n): p for n, p in self._positions.items()}
+
+    def _column(self, name: str, column: Any) -> Any:
+        known = self._known.get(name)
+        if isinstance(column, pd.Series):
+            if (kept := self._as_declared(name, column, known)) is not None:
+                return kept
+            if column.dtype.kind == "f":
+                self._conventions.marks[name] = "."
+            cells = _spelled(column)
+        else:
+            cells = np.strings.strip(column).astype(object)
+        if known and known.has_levels:
+            return self._known_levels(name, cells, known.levels)
+        if known:
+            return self._known_values(name, cells, known.kind)
+        if self._schema and name == self._schema.target:
+            return self._known_levels(name, cells, self._schema.classes)
+        if self._schema or name in self._source.options.categorical:
+            return self._text(name, cells, merge=False)
+        values = None if isinstance(column, pd.Series) else self._inferred(name, cells)
+        return self._text(name, cells, merge=True) if values is None else values
+
+    def _as_declared(self, name: str, column: pd.Series, known: Column | None) -> Any:
+        """A column whose format gave it a type, or None if it has to be read as text."""
+        kind = column.dtype.kind
+        categorical = isinstance(column.dtype, pd.CategoricalDtype)
+        if known:
+            fits = kind in {Kind.NUMERIC: "iufb", Kind.DATE: "M"}.get(known.kind, "")
+        elif self._schema and name == self._schema.target:
+            fits = False
+        else:
+            fits = categorical or (kind != "O" and name not in self._source.options.categorical)
+        if not fits:
+            return None
+        if categorical:
+            return column.cat.remove_categories(self._missing & set(column.cat.categories))
+        if kind in "iuf" and self._source.options.missing:
+            column = column.mask(column.isin(self._missing_numbers(".")))
+        if column.dtype.kind == "f" and name == self._target:
+            return _narrowed(column.to_numpy(np.float64, na_value=np.nan), labels=True)
+        return column
+
+    def _missing_numbers(self, mark: str) -> NDArray[np.float64]:
+        """So that --missing -999 also finds -999.0."""
+        return numbers.parse_numbers(np.array(self._source.options.missing, object), mark)
+
+    def _present(self, cells: Cells) -> NDArray[np.bool_]:
+        if self._gaps.isdisjoint(cells):
+            return np.ones(len(cells), bool)
+        return ~np.fromiter(map(self._gaps.__contains__, cells), bool, len(cells))
+
+    def _inferred(self, name: str, cells: Cells) -> Any:
+        """The column as numbers or dates, or None if it is text."""
+        present = self._present(cells)
+        filled = cells[present]
+        if not len(filled):
+            blank = self._missing.issuperset(cells)
+            return np.full(len(cells), np.nan) if blank else None
+        sample = filled[:: max(1, len(filled) // _SAMPLE)]
+        if name == self._target:
+            return _plain_labels(filled, present) if _mostly_numbers(sample) else None
+        values: NDArray[Any]
+        date_format = self._source.options.date_format
+        if _mostly(sample, dates.looks_like_date) or (
+            date_format and not np.isnat(dates.parse_format(sample, date_format)).any()
+        ):
+            kind, values = Kind.DATE, self._conventions.dates(name, filled)
+        elif _mostly_numbers(sample):
+            kind, values = Kind.NUMERIC, self._conventions.numbers(name, filled)
+        else:
+            return None
+        if (stray := np.isnan(values)).any():
+            words, others = len(set(filled[stray])), len(set(filled[~stray]))
+            mixed_marks = any(map(numbers.looks_like_number, filled[stray][:_SAMPLE]))
+            if stray.mean() <= 0.1 or stray.sum() == 1 or 5 * words <= others or mixed_marks:
+                fault, remedy = self._strays(name, cells, present, stray, kind)
+                self._source.warnings.add(f"{fault}, so the column was read as text. {remedy}")
+            return None
+        if kind is Kind.NUMERIC and numbers.are_codes(filled, values):
+            if not numbers.are_amounts(values):
+                self._source.notes.add("Kept {} as text, so that no digit is lost.", name)
+                return None
+            self._source.notes.add(
+                "Read {} as amounts padded with zeros. Name any codes with --categorical.", name
+            )
+        return self._finished(name, filled, values, present)
+
+    def _known_values(self, name: str, cells: Cells, kind: Kind) -> Any:
+        present = self._present(cells)
+        filled = cells[present]
+        read = self._conventions.dates if kind is Kind.DATE else self._conventions.numbers
+        values = read(name, filled)
+        if (stray := np.isnan(values)).any():
+            fault, remedy = self._strays(name, cells, present, stray, kind)
+            raise ClearwoodError(f"{fault}, as the model needs. {remedy}")
+        return self._finished(name, filled, values, present)
+
+    def _finished(self, name: str, filled: Cells, values: Any, present: NDArray[np.bool_]) -> Any:
+        if values.dtype.kind == "M":
+            return _spread(values, present)
+        self._conventions.describe_numbers(name, filled)
+        if self._source.options.missing:
+            values[np.isin(values, self._missing_numbers("."))] = np.nan
+        values = _spread(values, present)
+        return values if self._schema else _narrowed(values, labels=False)
+
+    def _strays(
+        self, name: str, cells: Cells, present: Any, stray: Any, kind: Kind
+    ) -> tuple[str, str]:
+        """What is wrong with the cells that are not of the column's kind, and the remedy."""
+        rows = np.flatnonzero(present)[stray]
+        cell = cells[rows[0]]
+        more = f" (and {counted(len(rows) - 1, 'more cell')})" if len(rows) > 1 else ""
+        fault = (
+            f"{cell[:60]!r} in {name!r}, {self._source.unit} {self._lines[rows[0]]:,}{more}, "
+            f"is not a {'date' if kind is Kind.DATE else 'number'}"
+        )
+        if kind is Kind.NUMERIC and numbers.looks_like_number(cell):
+            return fault, "Give the column one decimal mark, and name it with --decimal."
+        remedy = f"Mend it, or pass --missing {cell[:60]!r} if it marks a gap."
+        return fault, remedy + (" --dates takes a format." if kind is Kind.DATE else "")
+
+    def _known_levels(self, name: str, cells: Cells, known: Sequence[Any]) -> Any:
+        if name not in self._finders:
+            self._finders[name] = levels.Finder(known)
+        find = self._finders[name]
+        # Among levels that are numbers, NA is a gap here as it was in training.
+        gaps = self._missing if any(isinstance(level, str) for level in known) else self._gaps
+        codes, spellings = levels.distinct(cells)
+        found = [None if spelling in gaps else find(spelling) for spelling in spellings]
+        return np.array(found, object)[codes]
+
+    def _text(self, name: str, cells: Cells, *, merge: bool) -> Any:
+        codes, spellings = levels.distinct(cells)
+        changes: dict[str, str | None] = dict.fromkeys(self._missing)
+        if merge and len(spellings) <= _MOST_MERGED:
+            merged = levels.merges(codes, spellings)
+            if merged := {a: b for a, b in merged.items() if not {a, b} & self._missing}:
+                changes.update(merged)
+                self._source.warnings.add(
+                    f"In {name!r}, spellings that differ only by case or spacing were merged: "
+                    f"{listing(merged, 3)} into {listing(dict.fromkeys(merged.values()), 3)}. "
+                    f"To keep them apart, pass --categorical {name!r}."
+                )
+            for word in _GAP_LIKE:
+                if word not in changes and word in spellings:
+                    labels = name == self._target
+                    (self._source.warnings if labels else self._source.notes).add(
+                        f"Kept {word!r} as a {'class' if labels else 'level'} of {{}}. "
+                        f"If it marks a gap, pass --missing {word!r}.",
+                        name,
+                    )
+        return np.array([changes.get(spelling, spelling) for spelling in spellings], object)[codes]
+
+
+def _named(source: Source, block: Block) -> dict[str, int]:
+    """A distinct name for each column, and its position. Blank margins are dropped."""
+    names = [levels.tidy(name) for name in block.names]
+    taken = set(names)
+    positions: dict[str, int] = {}
+    for position, (name, column) in enumerate(zip(names, block.columns, strict=True)):
+        if not name and not any(str(cell).strip() for cell in column):
+            continue
+        if not name or name in positions:
+            fault = f"repeats the name {name!r}" if name else "has no name"
+            name = f"{name or 'column'}_{position + 1}"
+            while name in taken:
+                name += "_"
+            taken.add(name)
+            source.warnings.add(f"Column {position + 1} {fault}, so it is called {name!r}.")
+        positions[name] = position
+    return positions
+
+
+def _mostly(sample: Cells, test: Any) -> bool:
+    return 2 * sum(map(test, sample)) >= len(sample)
+
+
+def _mostly_numbers(sample: Cells) -> bool:
+    try:
+        sample.astype(np.float64)
+    except ValueError:
+        return _mostly(sample, numbers.looks_like_number)
+    return True
+
+
+def _spelled(column: pd.Series) -> Cells:
+    gaps = column.isna()
+    return np.array(
+        ["" if gap else levels.spelled(v).strip() for v, gap in zip(column, gaps, strict=True)],
+        object,
+    )
+
+
+def _spread(values: NDArray[Any], present: NDArray[np.bool_]) -> NDArray[Any]:
+    """The values in their rows, with gaps between."""
+    column = np.full(len(present), None, values.dtype)
+    column[present] = values
+    return column
+
+
+def _plain_labels(filled: Cells, present: NDArray[np.bool_]) -> Any:
+    """Labels as numbers, or None if that would change how any of them is spelled."""
+    values = np.asarray(pd.to_numeric(filled, errors="coerce"), np.float64)
+    if not np.isfinite(values).all() or numbers.are_codes(filled, values):
+        return None
+    return _narrowed(_spread(values, present), labels=True)
+
+
+def _narrowed(values: NDArray[np.float64], *, labels: bool) -> Any:
+    """Whole numbers as integers. Only labels stay integers beside gaps."""
+    gaps = np.isnan(values)
+    if not (gaps | ((values == np.floor(values)) & (np.abs(values) <= 2**53))).all():
+        return values
+    if not gaps.any():
+        return values.astype(np.int64)
+    return pd.Series(values).astype("Int64") if labels else values

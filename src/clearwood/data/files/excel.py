@@ -1,0 +1,77 @@
+"""Workbooks: .xlsx, .xlsm, .xlsb, .xls and .ods."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
+
+from clearwood.data.files import layout
+from clearwood.data.files.levels import spelled
+from clearwood.data.files.source import Block, Source
+from clearwood.errors import ClearwoodError, listing, suggestion
+
+
+def blocks(source: Source) -> Iterator[Block]:
+    try:
+        with source.path.open("rb") as file:
+            sheet = _sheet(source, CalamineWorkbook.from_filelike(file))
+            grid = sheet.to_python(skip_empty_area=False)
+    except PasswordError:
+        raise ClearwoodError(f"{source} has a password. Save a copy without one.") from None
+    except CalamineError as error:
+        raise ClearwoodError(
+            f"{source} is not a workbook that can be read ({error}). "
+            "Save it again as .xlsx or CSV; if it is a zip archive, unpack it."
+        ) from None
+    source.unit = "row"
+    comma = source.options.decimal == ","
+    if not comma:
+        source.pointed = frozenset(
+            position
+            for position, column in enumerate(zip(*grid, strict=True))
+            if any(isinstance(cell, float) and not cell.is_integer() for cell in column)
+        )
+
+    def text(cell: object) -> str:
+        # --decimal is about numbers stored as text; true numbers are spelled to agree with it.
+        return spelled(cell).replace(".", ",") if comma and type(cell) is float else spelled(cell)
+
+    skip = source.options.skip or 0
+    rows = enumerate((list(map(text, cells)) for cells in grid[skip:]), skip + 1)
+    for block, last in layout.blocks(source, (row for row in rows if "".join(row[1]).strip())):
+        source.done = 1.0 if last else block.lines[-1] / len(grid)
+        yield block
+
+
+def _sheet(source: Source, book: CalamineWorkbook) -> Any:
+    names, wanted = book.sheet_names, source.options.sheet
+    if wanted is not None:
+        name = ({str(n): name for n, name in enumerate(names, 1)} | {n: n for n in names}).get(
+            str(wanted)
+        )
+        if name is None:
+            raise ClearwoodError(
+                f"--sheet names {wanted!r}, which {source} does not have. "
+                + suggestion(wanted, names)
+            )
+        source.notes.add(f"Read the sheet {name!r} of the workbook.")
+        return book.get_sheet_by_name(name)
+
+    def fitness(sheet: Any) -> tuple[int, int]:
+        top = {str(cell).strip() for row in sheet.to_python(nrows=layout.HEAD) for cell in row}
+        return len(source.expected & top), sheet.width
+
+    visible = [m.name for m in book.sheets_metadata if m.visible == SheetVisibleEnum.Visible]
+    sheets = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
+    if not sheets:
+        raise ClearwoodError(f"{source} has no visible sheet with anything on it.")
+    # Notes and code lists are narrower than the data that they describe.
+    tables = [sheet for sheet in sheets if sheet.height > 1] or sheets
+    chosen = max(tables, key=fitness)
+    others = [sheet for sheet in tables if sheet is not chosen]
+    rivals = any(other.width >= chosen.width or other.height > chosen.height for other in others)
+    rest = f", not {listing(o.name for o in others)}. --sheet chooses another" if others else ""
+    (source.warnings if rivals else source.notes).add(
+        f"Read the sheet {chosen.name!r} of the workbook{rest}."
+    )
+    return chosen

@@ -1,0 +1,200 @@
+"""Finding the table among a file's rows: its header, and the titles, units and totals around it."""
+
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, pairwise
+
+import numpy as np
+
+from clearwood.data.files.dates import looks_like_date
+from clearwood.data.files.numbers import GAPS, looks_like_number
+from clearwood.data.files.source import Block, Source
+from clearwood.errors import ClearwoodError, counted
+
+Row = tuple[int, list[str]]  # a place in the file, and the cells there
+
+HEAD = 60  # rows that are looked at to find the header
+_TAIL = 6  # rows at the end that may be totals or footnotes
+_WIDEST = 200  # columns that are looked at, to tell one kind of row from another
+_BATCH_CELLS = 4_000_000  # so that a wide table's batches are no larger than a narrow one's
+_TOTAL = re.compile(
+    r"((grand |sub-?)?totals?|sum|summe|gesamt|totaal|totale|average|mean)( ?\(.*\))?:?", re.I
+)
+
+
+def blocks(source: Source, rows: Iterator[Row]) -> Iterator[tuple[Block, bool]]:
+    """The table in ``rows``, none of which is empty: each block, and whether it is the last."""
+    head = list(islice(rows, HEAD))
+    if not head:
+        remedy = "Lower --skip." if source.options.skip else "Check how it was exported."
+        raise ClearwoodError(f"{source} has no rows. {remedy}")
+    names, head = _header(source, head)
+    body = _checked(source, names, _without_footer(source, chain(head, rows)))
+    size = source.batch_rows and max(1, min(source.batch_rows, _BATCH_CELLS // len(names)))
+    following = next(body, None)
+    while following:
+        block = _packed(names, chain([following], islice(body, size and size - 1)))
+        following = next(body, None)
+        yield block, following is None
+
+
+def _packed(names: list[str], rows: Iterator[Row]) -> Block:
+    """Move cells into NumPy a few at a time: Python strings take four times the room."""
+    lines: list[int] = []
+    parts = []
+    while part := list(islice(rows, 500)):
+        lines.extend(line for line, _ in part)
+        parts.append(np.array([cells for _, cells in part], np.dtypes.StringDType()))
+    return Block(names, list(np.concatenate(parts).T), lines)
+
+
+def _header(source: Source, head: list[Row]) -> tuple[list[str], list[Row]]:
+    """The column names, and the rows below them."""
+    width = Counter(len(cells) for _, cells in head).most_common(1)[0][0]
+    if source.options.skip is None:
+        if titles := _titles(source, head, width):
+            source.notes.add(
+                f"Skipped {counted(head[titles][0] - 1, source.unit)} above the header, "
+                f"starting {_shown(head[0])}. --skip sets how many."
+            )
+        head = head[titles:]
+        if _is_data(source, head):
+            source.warnings.add(
+                f"{source} seems to have no header, as {source.unit} {head[0][0]} looks like data: "
+                f"{_shown(head[0])}. The columns are named column_1, column_2 and so on. "
+                f"If that {source.unit} is the header, pass --skip {head[0][0] - 1}."
+            )
+            return [f"column_{number + 1}" for number in range(len(head[0][1]))], head
+    (_, names), *body = head
+    if body and _is_units(body):
+        source.warnings.add(
+            f"Left out {source.unit} {body[0][0]}, which has words where the rows below have "
+            f"numbers: {_shown(body[0])}. If it is the header, pass --skip {body[0][0] - 1}."
+        )
+        del body[0]
+    # A separator may end every line but the header, or the header alone.
+    surplus = names[width:] + [cell for _, cells in body for cell in cells[len(names) : width]]
+    if not _filled(surplus):
+        names = (names + [""] * width)[:width]
+    return names, body
+
+
+def _titles(source: Source, head: list[Row], width: int) -> int:
+    """How many rows stand above the header."""
+    fullest = max(len(_filled(cells)) for _, cells in head if len(cells) == width)
+    for index, ((line, cells), (next_line, _)) in enumerate(pairwise(head)):
+        filled = _filled(cells)
+        if len(set(filled)) >= fullest or (len(filled) > 1 and source.expected & set(filled)):
+            return index
+        sparse = 2 * len(filled) <= fullest
+        set_apart = next_line > line + 1 and len(filled) < fullest
+        labelled = filled[0].endswith(":") or filled[0].startswith("#")
+        if not (sparse or set_apart or labelled or _is_units(head[index + 1 :])):
+            return index
+    return 0
+
+
+def _is_value(cell: str) -> bool:
+    return looks_like_number(cell) or looks_like_date(cell)
+
+
+def _against_rest(rows: list[Row]) -> tuple[list[str], list[bool]]:
+    """The first row's cells above numbers or dates; for its other cells, whether each recurs."""
+    first, *rest = ([cell.strip() for cell in cells[:_WIDEST]] for _, cells in rows)
+    rest = [cells for cells in rest if len(cells) >= len(first) and cells != first]
+    above_values, recurs = [], []
+    for cell, *below in zip(first, *rest, strict=False):
+        known = [other for other in below if other not in GAPS]
+        if known and sum(map(_is_value, known)) >= 0.8 * len(known):
+            above_values.append(cell)
+        elif known and cell not in GAPS:
+            recurs.append(cell in known)
+    return above_values, recurs
+
+
+def _is_units(rows: list[Row]) -> bool:
+    above_values, recurs = _against_rest(rows)
+    words = [cell for cell in above_values if cell not in GAPS]
+    if not words or any(map(_is_value, words)) or any(recurs):
+        return False
+    # One word among ordinary cells, or the same word all along, is more likely a gap in a row.
+    bracketed = all(word[0] in "([" for word in words)
+    return len(set(words)) > 1 or bracketed or (not recurs and len(rows[0][1]) > len(above_values))
+
+
+def _is_data(source: Source, rows: list[Row]) -> bool:
+    if source.expected & set(_filled(rows[0][1])):
+        return False
+    above_values, recurs = _against_rest(rows)
+    known = [cell for cell in above_values if cell not in GAPS]
+    if not known:
+        return 2 * sum(recurs) > len(recurs)
+    if not all(map(_is_value, known)):
+        return False
+    # Years, wavelengths and positions can name columns, but then they rise along the row.
+    ranks = [(len(cell.partition(".")[0]), cell) for cell in known]
+    rising = len(known) > 1 and all(left < right for left, right in pairwise(ranks))
+    return any(recurs) or not rising
+
+
+def _without_footer(source: Source, rows: Iterable[Row]) -> Iterator[Row]:
+    tail: deque[Row] = deque()
+    for row in rows:
+        tail.append(row)
+        if len(tail) > _TAIL:
+            yield tail.popleft()
+    kept = list(tail)
+    # Footnotes are lone cells to the end of the file, set apart from the table above them.
+    for index in range(1, len(kept)):
+        (above, cells), (line, below) = kept[index - 1 : index + 1]
+        apart = line > above + 1 or below[0].startswith(("#", "```", "Source:", "Note:"))
+        lone = all(len(_filled(cells)) == 1 for _, cells in kept[index:])
+        if apart and lone and len(_filled(cells)) > 1 and not _is_value(_filled(below)[0]):
+            source.warnings.add(
+                f"Left out the text below the table, from {source.unit} {line:,}: "
+                f"{_shown(kept[index])}."
+            )
+            del kept[index:]
+            break
+    while len(kept) > 1 and _is_total(kept[-1][1], kept[:-1]):
+        row = kept.pop()
+        source.warnings.add(
+            f"Left out {source.unit} {row[0]:,}, which looks like a total: {_shown(row)}."
+        )
+    yield from kept
+
+
+def _is_total(cells: list[str], above: list[Row]) -> bool:
+    label, *others = _filled(cells)
+    return (
+        bool(_TOTAL.fullmatch(label))
+        and all(cell in GAPS or looks_like_number(cell) for cell in others)
+        and not any(label in earlier for _, earlier in above)
+    )
+
+
+def _checked(source: Source, names: list[str], rows: Iterator[Row]) -> Iterator[Row]:
+    width = len(names)
+    for row in rows:
+        line, cells = row
+        if len(cells) != width:
+            raise ClearwoodError(
+                f"Line {line:,} of {source} has {counted(len(cells), 'field')}, but the header has "
+                f"{width:,}: {_shown(row)}. Mend that line (a value that holds the separator needs "
+                "quotes), or name the separator with --delimiter and any lines above the header "
+                "with --skip."
+            )
+        if cells != names:
+            yield row
+        else:
+            source.notes.add("Left out the repeats of the header further down.")
+
+
+def _filled(cells: list[str]) -> list[str]:
+    return [text for cell in cells if (text := cell.strip())]
+
+
+def _shown(row: Row) -> str:
+    text = ", ".join(_filled(row[1][:_WIDEST]))
+    return repr(text if len(text) <= 50 else text[:47] + "...")

@@ -1,0 +1,65 @@
+"""Text as levels: which spellings are the same level."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clearwood.data.files.source import Cells
+
+
+def tidy(text: str) -> str:
+    """Without the differences that nobody can see."""
+    return unicodedata.normalize("NFC", text.strip("\0\ufeff\u200b").strip())
+
+
+def folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def spelled(value: object) -> str:
+    """A typed value as it would stand in a CSV file."""
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < 1e16 else str(value)
+    return str(value)
+
+
+class Finder:
+    """Finds one of the known levels or names from a spelling of it."""
+
+    def __init__(self, known: Iterable[Any]) -> None:
+        self._exact = {spelled(level): level for level in known}
+        self._near: dict[str, list[Any]] = {}
+        for spelling, level in self._exact.items():
+            self._near.setdefault(self._key(spelling), []).append(level)
+
+    def __call__(self, spelling: str) -> Any:
+        """The known value, or the spelling itself if none or several are like it."""
+        if spelling in self._exact:
+            return self._exact[spelling]
+        near = self._near.get(self._key(spelling), [])
+        return near[0] if len(near) == 1 else spelling
+
+    @staticmethod
+    def _key(spelling: str) -> str:
+        # A column of whole numbers gains ".0" in many tools once it has a gap.
+        return re.sub(r"^(-?\d+)\.0+$", r"\1", folded(spelling))
+
+
+def distinct(cells: Cells) -> tuple[Any, Cells]:
+    """Each cell's code, and the tidied spelling for each code."""
+    codes, spellings = pd.factorize(cells)
+    return codes, np.array([tidy(spelling) for spelling in spellings], object)
+
+
+def merges(codes: Any, spellings: Cells) -> dict[str, str]:
+    """Spellings that differ from a commoner one only by case or spacing, and that commoner one."""
+    commonest: dict[str, str] = {}
+    found = {}
+    for spelling in spellings[np.argsort(-np.bincount(codes), kind="stable")]:
+        if (kept := commonest.setdefault(folded(spelling), spelling)) != spelling:
+            found[spelling] = kept
+    return found

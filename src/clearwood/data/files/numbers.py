@@ -1,0 +1,98 @@
+"""Numbers as people write them: either decimal mark, grouped thousands, currency and percent."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clearwood.data.files.source import Cells
+
+# Gaps among numbers and dates. Among words they are words: NA is also North America.
+_GAP_WORDS = "NA N/A N.A. NaN NaT Null None Nil Missing #N/A <NA> \\N ? . - -- \u2013 \u2014"
+_SHEET_ERRORS = "#DIV/0! #VALUE! #REF! #NUM! #NAME? #NULL!"
+GAPS = frozenset(
+    spelling
+    for word in ["", *_GAP_WORDS.split(), *_SHEET_ERRORS.split()]
+    for spelling in (word, word.lower(), word.upper())
+)
+
+UNIT = re.compile(r"(?:US|[RAC])?\$|[%€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|zł|Kč|kr")
+_SPACES = " \xa0\u202f\u2009'\u2019"
+_MINUS = "\u2212\u2013-"
+
+
+def _grammar(mark: str, group: str) -> re.Pattern[str]:
+    grouped = (
+        rf"[1-9]\d{{0,2}}(?:[{group}{_SPACES}]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}(?<=[{group}]...)"
+    )
+    digits = rf"(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+"
+    unit = rf"(?:\s?(?:{UNIT.pattern})\s*)?"
+    return re.compile(
+        rf"(?P<before>[+({_MINUS}]?{unit}[({_MINUS}]?)"
+        rf"(?P<digits>(?:{digits})(?:[eE][+-]?\d+)?|(?i:inf|infinity))"
+        rf"(?P<after>{unit}\)?{unit})"
+    )
+
+
+_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+_PLAIN = {
+    ".": str.maketrans("", "", "," + _SPACES),
+    ",": str.maketrans(",", ".", "." + _SPACES),
+}
+
+
+def _number(cell: str, mark: str) -> float:
+    match = _GRAMMARS[mark].fullmatch(cell)
+    if not match:
+        return np.nan
+    before, digits, after = match.groups()
+    value = float(digits.translate(_PLAIN[mark]))
+    if not before and not after:
+        return value
+    if ("(" in before) != (")" in after):
+        return np.nan
+    # Accountants put a negative amount in brackets.
+    return -value if any(sign in before for sign in "(" + _MINUS) else value
+
+
+def looks_like_number(cell: str) -> bool:
+    return any(grammar.fullmatch(cell) for grammar in _GRAMMARS.values())
+
+
+def parse_numbers(cells: Cells, mark: str) -> NDArray[np.float64]:
+    """The cells as numbers with this decimal mark; NaN where a cell is not one."""
+    text = "".join(cells)
+    # float() would take 18_25 for 1825.
+    if "_" not in text and ("," if mark == "." else ".") not in text:
+        with suppress(ValueError):
+            plain = [cell.replace(",", ".") for cell in cells] if "," in text else cells
+            return np.array(plain, np.float64)
+    known = {cell: _number(cell, mark) for cell in set(cells)}
+    return np.array([known[cell] for cell in cells], np.float64)
+
+
+def evident_marks(cells: Iterable[str]) -> set[str]:
+    """The decimal marks that some cell cannot be read without."""
+    marks: set[str] = set()
+    for cell in cells:
+        if "," in cell or "." in cell:
+            fitting = [mark for mark, grammar in _GRAMMARS.items() if grammar.fullmatch(cell)]
+            marks.update(fitting if len(fitting) == 1 else ())
+    return marks
+
+
+def are_codes(cells: Cells, values: NDArray[np.float64]) -> bool:
+    """Whether reading these whole numbers would lose something: 00123, or a 20-digit account."""
+    if (values != np.floor(values)).any():
+        return False
+    return bool(re.search(r"\n0\d", "\n" + "\n".join(cells))) or any(
+        cell.isdecimal() and f"{float(cell):.0f}" != cell for cell in cells[values >= 2**53]
+    )
+
+
+def are_amounts(values: NDArray[np.float64]) -> bool:
+    """Fixed-width exports pad amounts too. Unlike codes, they vary widely and are most often 0."""
+    distinct, counts = np.unique(values, return_counts=True)
+    return bool(len(distinct) > 20 and distinct[0] == 0 and counts[0] > 2 * counts[1:].max())

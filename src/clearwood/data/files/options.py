@@ -1,0 +1,55 @@
+"""What a user can say about a file, where the file does not speak for itself."""
+
+from dataclasses import dataclass
+
+from clearwood.errors import ClearwoodError
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
+DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """``None`` leaves the choice to the reader, which reports what it chose."""
+
+    encoding: str | None = None
+    delimiter: str | None = None  # one character, or its name
+    decimal: str | None = None
+    skip: int | None = None  # lines above the header; 0 insists that the first line is the header
+    sheet: str | int | None = None  # a name, or a position from 1
+    missing: tuple[str, ...] = ()  # more spellings of a gap
+    categorical: tuple[str, ...] = ()  # columns to keep as text
+    dates: str | None = None  # day-first, month-first or a strptime format
+
+    def __post_init__(self) -> None:
+        if self.encoding is not None:
+            try:
+                "a".encode(self.encoding)
+            except LookupError:
+                raise ClearwoodError(
+                    f"--encoding {self.encoding!r} is unknown. Try utf-8, utf-16 or cp1252."
+                ) from None
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
+            raise ClearwoodError(
+                f"--delimiter must be one character or one of {', '.join(SEPARATORS)}, "
+                f"not {self.delimiter!r}."
+            )
+        if self.decimal not in (None, ".", ","):
+            raise ClearwoodError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+        if self.skip is not None and (not isinstance(self.skip, int) or self.skip < 0):
+            raise ClearwoodError(f"--skip must be a number of lines, 0 or more, not {self.skip!r}.")
+        if self.dates not in (None, DAY_FIRST, MONTH_FIRST) and self.date_format is None:
+            raise ClearwoodError(
+                f"--dates must be {DAY_FIRST}, {MONTH_FIRST} or a format such as %d.%m.%Y, "
+                f"not {self.dates!r}."
+            )
+
+    @property
+    def separator(self) -> str | None:
+        if self.delimiter is None:
+            return None
+        return {**SEPARATORS, "\\t": "\t"}.get(self.delimiter, self.delimiter)
+
+    @property
+    def date_format(self) -> str | None:
+        return self.dates if self.dates and "%" in self.dates else None

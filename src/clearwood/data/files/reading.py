@@ -1,0 +1,169 @@
+"""The ways to read a file: whole, in batches, or as a plain frame."""
+
+from __future__ import annotations
+
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from clearwood.data.files.options import ReadOptions
+from clearwood.errors import ClearwoodError, warn
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from clearwood.data.files.columns import Typist
+    from clearwood.data.files.source import Block, Source
+    from clearwood.data.schema import Schema
+
+_DEFAULTS = ReadOptions()
+_SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
+
+
+@dataclass(frozen=True)
+class Reading:
+    frame: pd.DataFrame
+    notes: tuple[str, ...]  # how the file was read
+    warnings: tuple[str, ...]  # what the user must look at
+    target: str | None = None  # the class column, where the format has one
+
+
+@dataclass(frozen=True)
+class Batch:
+    frame: pd.DataFrame
+    given: pd.DataFrame  # the same rows, as the user wrote them
+    notes: tuple[str, ...]  # only those that no earlier batch had
+    warnings: tuple[str, ...]
+    done: float  # the share of the file read so far
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    skip: int | None = None,
+    sheet: str | int | None = None,
+    missing: str | Iterable[str] = (),
+    categorical: str | Iterable[str] = (),
+    dates: str | None = None,
+) -> pd.DataFrame:
+    """Read a CSV, TSV, Parquet, Excel, ARFF or C4.5 file into a pandas frame.
+
+    Whatever the file leaves in doubt is issued as a `ClearwoodWarning` that names the remedy.
+
+    Args:
+        path: The file. Text formats may be gzipped.
+        encoding: Needed only if it is not UTF-8, UTF-16 or Windows-1252.
+        delimiter: Needed only if it is not a comma, semicolon, tab or pipe.
+        decimal: ``"."`` or ``","``.
+        skip: The number of lines above the header.
+        sheet: A workbook's sheet, by name or by position from 1.
+        missing: More spellings of a gap, such as ``"unknown"`` or ``"-999"``.
+        categorical: Columns to keep as text, as they are spelled.
+        dates: ``"day-first"``, ``"month-first"`` or a ``strptime`` format.
+    """
+    options = ReadOptions(
+        encoding=encoding,
+        delimiter=delimiter,
+        decimal=decimal,
+        skip=skip,
+        sheet=sheet,
+        missing=_texts(missing),
+        categorical=_texts(categorical),
+        dates=dates,
+    )
+    reading = read_file(path, options)
+    for message in reading.warnings:
+        warn(message)
+    return reading.frame
+
+
+def read_file(
+    path: str | os.PathLike[str],
+    options: ReadOptions = _DEFAULTS,
+    *,
+    target: str | None = None,
+    schema: Schema | None = None,
+) -> Reading:
+    """Read a whole file. With ``schema``, columns are read by a model's kinds and levels."""
+    source, typist = _prepare(path, options, target, schema, None)
+    (block,) = _blocks(source)
+    frame = typist.frame(block)
+    return Reading(frame, source.notes.take(), source.warnings.take(), source.target)
+
+
+def read_batches(
+    path: str | os.PathLike[str],
+    options: ReadOptions = _DEFAULTS,
+    *,
+    schema: Schema,
+    rows: int = 100_000,
+) -> Iterator[Batch]:
+    """Read a file for a model to score: CSV and Parquet in flat memory, ``rows`` at a time."""
+    source, typist = _prepare(path, options, None, schema, rows)
+    for block in _blocks(source):
+        frame, given = typist.frame(block), typist.given(block)
+        yield Batch(frame, given, source.notes.take(), source.warnings.take(), source.done)
+
+
+def _texts(values: str | Iterable[str]) -> tuple[str, ...]:
+    many = isinstance(values, Iterable) and not isinstance(values, str)
+    return tuple(map(str, values)) if many else (str(values),)
+
+
+def _prepare(
+    path: str | os.PathLike[str],
+    options: ReadOptions,
+    target: str | None,
+    schema: Schema | None,
+    rows: int | None,
+) -> tuple[Source, Typist]:
+    from clearwood.data.files.columns import Typist
+    from clearwood.data.files.source import Source
+
+    expected = schema.names if schema else () if target is None else (target,)
+    source = Source(Path(os.path.expanduser(path)), options, frozenset(expected), rows)  # noqa: PTH111
+    return source, Typist(source, target, schema)
+
+
+def _blocks(source: Source) -> Iterator[Block]:
+    empty = True
+    try:
+        for block in import_module(f"{__package__}.{_format(source.path)}").blocks(source):
+            empty = False
+            yield block
+    except UnicodeError:
+        raise ClearwoodError(
+            f"{source} is not {source.options.encoding or 'UTF-8, UTF-16 or Windows-1252'} text "
+            "throughout. Name its encoding with --encoding, or save it again as UTF-8."
+        ) from None
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or f"the file is damaged ({error})"
+        raise ClearwoodError(f"Cannot read {str(source.path)!r}: {reason}.") from None
+    if empty:
+        raise ClearwoodError(f"{source} has column names but no rows. Check how it was exported.")
+
+
+def _format(path: Path) -> str:
+    """The module that reads this file. Contents count for more than the name."""
+    if not path.exists():
+        raise ClearwoodError(f"There is no file {str(path)!r}. Check the name and the folder.")
+    if not path.is_file():
+        what = "a folder" if path.is_dir() else "a pipe or a device"
+        raise ClearwoodError(f"{str(path)!r} is {what}. Name a file that holds the table.")
+    with path.open("rb") as file:
+        signature = file.read(4)
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if not signature:
+        raise ClearwoodError(f"{path.name!r} is empty. Check how it was exported.")
+    if signature in _SIGNATURES:
+        return _SIGNATURES[signature]
+    if suffix == ".names" or (suffix in (".data", ".test") and path.with_suffix(".names").exists()):
+        return "c45"
+    return "arff" if suffix == ".arff" else "delimited"

@@ -1,0 +1,142 @@
+"""Reading one column's cells as numbers or dates, the same way in every batch of a file."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from clearwood.data.files import dates, numbers
+from clearwood.data.files.options import DAY_FIRST, MONTH_FIRST
+from clearwood.data.files.source import Cells, Source
+from clearwood.errors import ClearwoodError, listing
+
+_OTHER = {".": ",", ",": ".", DAY_FIRST: MONTH_FIRST, MONTH_FIRST: DAY_FIRST}
+
+
+class Conventions:
+    """A file's decimal marks and date orders.
+
+    The user's option decides; else the column's own cells; else the file's other cells; else a
+    default, with a warning. What decided a column's first batch holds for the rest.
+    """
+
+    def __init__(self, source: Source, sample: set[str]) -> None:
+        self._source = source
+        self._sample = sample
+        self.marks: dict[str, str] = {}
+        self._orders: dict[str, str] = {}
+
+    @cached_property
+    def _file_marks(self) -> set[str]:
+        return numbers.evident_marks(self._sample)
+
+    @cached_property
+    def _file_orders(self) -> dict[str, str]:
+        return dates.evident_orders(self._sample)
+
+    def numbers(self, name: str, cells: Cells) -> NDArray[np.float64]:
+        """NaN stands for a cell that is not a number."""
+        text = "".join(cells)
+        if mark := self.marks.get(name) or self._source.options.decimal:
+            return numbers.parse_numbers(cells, mark)
+        if "," not in text and "." not in text:
+            return numbers.parse_numbers(cells, ".")
+        # Most columns show their mark at once; only the others need every cell looked at.
+        own = numbers.evident_marks(cells[:20]) or numbers.evident_marks(set(cells))
+        if own:
+            first = "," if own == {","} else "."
+            mark, values = first, numbers.parse_numbers(cells, first)
+            if np.isnan(values).mean() > 0.5:
+                mark, values = _OTHER[first], numbers.parse_numbers(cells, _OTHER[first])
+        else:
+            mark = self._assumed_mark(name, cells)
+            values = numbers.parse_numbers(cells, mark)
+        self.marks[name] = mark
+        return values
+
+    def _assumed_mark(self, name: str, cells: Cells) -> str:
+        """For a column in which every number, like 1,234, can be read both ways."""
+        if len(self._file_marks) == 1:
+            return next(iter(self._file_marks))
+        doubtful = (cell for cell in cells if "," in cell or "." in cell)
+        cell = next(filter(numbers.looks_like_number, doubtful), "")
+        european = self._source.separator == ";"
+        mark = "," if european and "," in cell else "."
+        if "," in cell or (cell and (european or self._file_marks)):
+            value = numbers.parse_numbers(np.array([cell], object), mark)[0]
+            self._source.warnings.add(
+                f"The file does not settle its decimal mark: {cell!r} in {name!r} was read as "
+                f"{value:g}. If that is wrong, pass --decimal '{_OTHER[mark]}'."
+            )
+        return mark
+
+    def describe_numbers(self, name: str, cells: Cells) -> None:
+        """Say what was done to a column that has been accepted as numbers."""
+        source, text = self._source, "".join(cells)
+        if "," in text and (self.marks.get(name) or source.options.decimal) == ",":
+            source.notes.add("Read decimal commas in {}.", name)
+            if not source.options.decimal and "." in self._file_marks:
+                source.warnings.add(
+                    "The commas in {} were read as decimal marks, though other columns have "
+                    "points. If they are lists or codes, name them with --categorical.",
+                    name,
+                )
+        if text.isascii() and not text.encode().translate(None, b"0123456789.,+-eE"):
+            return
+        units = numbers.UNIT.findall(text)
+        if len(set(units)) > 1 or ("%" in units and len(units) < len(cells)):
+            source.warnings.add(
+                f"{name!r} mixes units: only some cells have {listing(sorted(set(units)))}. The "
+                "signs were dropped and nothing was converted; give the column one unit."
+            )
+        elif units:
+            sign = units[0]
+            example = "12% is 12" if sign == "%" else f"{sign}12 is 12"
+            source.notes.add(f"Dropped the sign {sign} in {{}}: {example}.", name)
+
+    def dates(self, name: str, cells: Cells) -> NDArray[np.datetime64]:
+        """NaT stands for a cell that is not a date."""
+        codes, spellings = pd.factorize(cells)
+        times: NDArray[Any] = np.full(len(spellings), np.datetime64("NaT", "us"))
+        if date_format := self._source.options.date_format:
+            times = dates.parse_format(spellings, date_format)
+        if (rest := np.isnat(times)).any():
+            times[rest] = dates.parse_dates(spellings[rest], self._order(name, spellings[rest]))
+            if any(map(dates.has_short_year, spellings[rest & ~np.isnat(times)])):
+                self._source.notes.add(
+                    "Guessed the century of the two-digit years in {}: check the oldest.", name
+                )
+        result: NDArray[Any] = times[codes]
+        return result
+
+    def _order(self, name: str, cells: Cells) -> str:
+        source = self._source
+        example = dates.needing_order(cells)
+        if example is None:
+            return DAY_FIRST
+        own = dates.evident_orders(cells)
+        told = source.options.dates if source.options.dates in _OTHER else None
+        order = told or self._orders.get(name) or next(iter(own), None)
+        if order is None and len(self._file_orders) == 1:
+            order = next(iter(self._file_orders))
+        if order is None:
+            order = DAY_FIRST
+            if "." not in example[:3]:  # nobody writes 03.04.2024 month first
+                source.warnings.add(
+                    "The file does not settle whether the day or the month comes first in {}. "
+                    "It was read day first, so 03/04 is 3 April. If that is wrong, pass "
+                    "--dates month-first.",
+                    name,
+                )
+        if _OTHER[order] in own:
+            cause = f"--dates says {order}" if told else f"earlier dates were read {order}"
+            raise ClearwoodError(
+                f"{own[_OTHER[order]]!r} in {name!r} can only be {_OTHER[order]}, but {cause}. "
+                f"Pass --dates {_OTHER[order]} if all the dates are so; otherwise spell them one "
+                "way, or keep the column as text with --categorical."
+            )
+        self._orders[name] = order
+        source.notes.add(f"Read the dates in {{}} {order.replace('-', ' ')}.", name)
+        return order
