@@ -13,7 +13,7 @@ from clearwood.data.files.values import Conventions
 from clearwood.data.schema import Column, Kind, Schema
 from clearwood.errors import ClearwoodError, counted, listing, suggestion
 
-_SAMPLE = 40  # cells that are looked at before a whole column is tried as numbers or dates
+_SAMPLE = 40  # spellings looked at before a whole column is tried as numbers or dates
 _MOST_MERGED = 5_000  # beyond this many spellings a column holds names or keys, not levels
 _GAP_LIKE = ("?", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan")
 
@@ -137,20 +137,27 @@ class Typist:
         if not len(filled):
             blank = self._missing.issuperset(cells)
             return np.full(len(cells), np.nan) if blank else None
-        sample = filled[:: max(1, len(filled) // _SAMPLE)]
+        spread = dict.fromkeys(filled[:: max(1, len(filled) // (10 * _SAMPLE))])
+        sample = np.array(list(spread)[:: max(1, len(spread) // _SAMPLE)], object)
         if name == self._target:
             return _plain_labels(filled, present) if _mostly_numbers(sample) else None
-        values: NDArray[Any]
         date_format = self._source.options.date_format
         if _mostly(sample, dates.looks_like_date) or (
             date_format and not np.isnat(dates.parse_format(sample, date_format)).any()
         ):
-            kind, values = Kind.DATE, self._conventions.dates(name, filled)
+            kind = Kind.DATE
         elif _mostly_numbers(sample):
-            kind, values = Kind.NUMERIC, self._conventions.numbers(name, filled)
+            kind = Kind.NUMERIC
         else:
+            if unit := numbers.shared_unit(sample):
+                self._source.warnings.add(
+                    f"{name!r} was read as text, because its numbers end in {unit!r}. "
+                    "If they are amounts, move the unit to the header."
+                )
             return None
+        values = self._parsed(name, filled, kind)
         if (stray := np.isnan(values)).any():
+            # Levels such as 2, 3, 4 and "5 or more" are no slip, and need no warning.
             words, others = len(set(filled[stray])), len(set(filled[~stray]))
             mixed_marks = any(map(numbers.looks_like_number, filled[stray][:_SAMPLE]))
             if stray.mean() <= 0.1 or stray.sum() == 1 or 5 * words <= others or mixed_marks:
@@ -166,11 +173,14 @@ class Typist:
             )
         return self._finished(name, filled, values, present)
 
+    def _parsed(self, name: str, cells: Cells, kind: Kind) -> NDArray[Any]:
+        read = self._conventions.dates if kind is Kind.DATE else self._conventions.numbers
+        return read(name, cells)
+
     def _known_values(self, name: str, cells: Cells, kind: Kind) -> Any:
         present = self._present(cells)
         filled = cells[present]
-        read = self._conventions.dates if kind is Kind.DATE else self._conventions.numbers
-        values = read(name, filled)
+        values = self._parsed(name, filled, kind)
         if (stray := np.isnan(values)).any():
             fault, remedy = self._strays(name, cells, present, stray, kind)
             raise ClearwoodError(f"{fault}, as the model needs. {remedy}")
@@ -219,7 +229,7 @@ class Typist:
             if merged := {a: b for a, b in merged.items() if not {a, b} & self._missing}:
                 changes.update(merged)
                 self._source.warnings.add(
-                    f"In {name!r}, spellings that differ only by case or spacing were merged: "
+                    f"In {name!r}, merged spellings that differ only by case, spaces or a dot: "
                     f"{listing(merged, 3)} into {listing(dict.fromkeys(merged.values()), 3)}. "
                     f"To keep them apart, pass --categorical {name!r}."
                 )

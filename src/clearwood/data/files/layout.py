@@ -54,7 +54,8 @@ def _header(source: Source, head: list[Row]) -> tuple[list[str], list[Row]]:
     width = Counter(len(cells) for _, cells in head).most_common(1)[0][0]
     if source.options.skip is None:
         if titles := _titles(source, head, width):
-            source.notes.add(
+            busy = any(len(_filled(cells)) > 2 for _, cells in head[:titles])  # may be no title
+            (source.warnings if busy else source.notes).add(
                 f"Skipped {counted(head[titles][0] - 1, source.unit)} above the header, "
                 f"starting {_shown(head[0])}. --skip sets how many."
             )
@@ -83,14 +84,15 @@ def _header(source: Source, head: list[Row]) -> tuple[list[str], list[Row]]:
 def _titles(source: Source, head: list[Row], width: int) -> int:
     """How many rows stand above the header."""
     fullest = max(len(_filled(cells)) for _, cells in head if len(cells) == width)
-    for index, ((line, cells), (next_line, _)) in enumerate(pairwise(head)):
+    for index, ((line, cells), (next_line, below)) in enumerate(pairwise(head)):
         filled = _filled(cells)
         if len(set(filled)) >= fullest or (len(filled) > 1 and source.expected & set(filled)):
             return index
         sparse = 2 * len(filled) <= fullest
-        set_apart = next_line > line + 1 and len(filled) < fullest
+        set_apart = next_line > line + 1 and len(filled) < fullest - (not cells[0].strip())
+        groups = len(set(_filled(below))) >= fullest and _is_units(head[index + 1 :])
         labelled = filled[0].endswith(":") or filled[0].startswith("#")
-        if not (sparse or set_apart or labelled or _is_units(head[index + 1 :])):
+        if not (sparse or set_apart or labelled or groups):
             return index
     return 0
 
@@ -116,6 +118,8 @@ def _against_rest(rows: list[Row]) -> tuple[list[str], list[bool]]:
 def _is_units(rows: list[Row]) -> bool:
     above_values, recurs = _against_rest(rows)
     words = [cell for cell in above_values if cell not in GAPS]
+    if set(_filled(rows[0][1])) == {"-"}:  # no column has a unit
+        return True
     if not words or any(map(_is_value, words)) or any(recurs):
         return False
     # One word among ordinary cells, or the same word all along, is more likely a gap in a row.
@@ -135,7 +139,14 @@ def _is_data(source: Source, rows: list[Row]) -> bool:
     # Years, wavelengths and positions can name columns, but then they rise along the row.
     ranks = [(len(cell.partition(".")[0]), cell) for cell in known]
     rising = len(known) > 1 and all(left < right for left, right in pairwise(ranks))
-    return any(recurs) or not rising
+    if recurs:
+        return any(recurs) or (len(known) > 1 and not rising)
+    if rising and known != [str(position) for position in range(len(known))]:
+        source.warnings.add(
+            f"Took {source.unit} {rows[0][0]} for the header, though it holds only numbers: "
+            f"{_shown(rows[0])}. If it is data, add a header above it."
+        )
+    return not rising
 
 
 def _without_footer(source: Source, rows: Iterable[Row]) -> Iterator[Row]:
@@ -167,8 +178,11 @@ def _without_footer(source: Source, rows: Iterable[Row]) -> Iterator[Row]:
 
 def _is_total(cells: list[str], above: list[Row]) -> bool:
     label, *others = _filled(cells)
+    # "average" is a level too, so any word but "total" also needs a hole in its row.
+    holed = len(others) + 1 < len(_filled(above[-1][1]))
     return (
         bool(_TOTAL.fullmatch(label))
+        and (holed or "total" in label.lower())
         and all(cell in GAPS or looks_like_number(cell) for cell in others)
         and not any(label in earlier for _, earlier in above)
     )

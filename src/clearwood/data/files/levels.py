@@ -17,7 +17,7 @@ def tidy(text: str) -> str:
 
 
 def folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
 def spelled(value: object) -> str:
@@ -56,7 +56,7 @@ def distinct(cells: Cells) -> tuple[Any, Cells]:
 
 
 def merges(codes: Any, spellings: Cells) -> dict[str, str]:
-    """Spellings that differ from a commoner one only by case or spacing, and that commoner one."""
+    """Spellings that differ from a commoner one only in form, each with that commoner one."""
     commonest: dict[str, str] = {}
     found = {}
     for spelling in spellings[np.argsort(-np.bincount(codes), kind="stable")]:

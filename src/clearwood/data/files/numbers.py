@@ -20,19 +20,20 @@ GAPS = frozenset(
 
 UNIT = re.compile(r"(?:US|[RAC])?\$|[%€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|zł|Kč|kr")
 _SPACES = " \xa0\u202f\u2009'\u2019"
+_HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _MINUS = "\u2212\u2013-"
 
 
 def _grammar(mark: str, group: str) -> re.Pattern[str]:
-    grouped = (
-        rf"[1-9]\d{{0,2}}(?:[{group}{_SPACES}]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}(?<=[{group}]...)"
-    )
+    thousands = rf"[1-9]\d{{0,2}}(?:[{group}{_SPACES}]\d{{3}})+"
+    lakhs = rf"[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}"
+    grouped = f"{thousands}|{lakhs}" if mark == "." else thousands
     digits = rf"(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+"
     unit = rf"(?:\s?(?:{UNIT.pattern})\s*)?"
     return re.compile(
         rf"(?P<before>[+({_MINUS}]?{unit}[({_MINUS}]?)"
         rf"(?P<digits>(?:{digits})(?:[eE][+-]?\d+)?|(?i:inf|infinity))"
-        rf"(?P<after>{unit}\)?{unit})"
+        rf"(?P<after>{unit}[)-]?{unit})"
     )
 
 
@@ -44,7 +45,7 @@ _PLAIN = {
 
 
 def _number(cell: str, mark: str) -> float:
-    match = _GRAMMARS[mark].fullmatch(cell)
+    match = _GRAMMARS[mark].fullmatch(cell if cell.isascii() else cell.translate(_HALF_WIDTH))
     if not match:
         return np.nan
     before, digits, after = match.groups()
@@ -53,8 +54,8 @@ def _number(cell: str, mark: str) -> float:
         return value
     if ("(" in before) != (")" in after):
         return np.nan
-    # Accountants put a negative amount in brackets.
-    return -value if any(sign in before for sign in "(" + _MINUS) else value
+    # Accountants put a negative amount in brackets, or its sign last.
+    return -value if any(sign in before + after for sign in "(" + _MINUS) else value
 
 
 def looks_like_number(cell: str) -> bool:
@@ -81,6 +82,13 @@ def evident_marks(cells: Iterable[str]) -> set[str]:
             fitting = [mark for mark, grammar in _GRAMMARS.items() if grammar.fullmatch(cell)]
             marks.update(fitting if len(fitting) == 1 else ())
     return marks
+
+
+def shared_unit(spellings: Cells) -> str | None:
+    """The word after every one of many numbers, as in 12 kg."""
+    matches = [re.fullmatch(r"-?[\d.,]+ ?([^\d.,]{1,12})", cell) for cell in spellings]
+    units = {match[1] if match else None for match in matches}
+    return units.pop() if len(units) == 1 and len(spellings) >= 10 else None
 
 
 def are_codes(cells: Cells, values: NDArray[np.float64]) -> bool:

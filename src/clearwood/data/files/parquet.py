@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import duckdb
-import numpy as np
 import pandas as pd
 
 from clearwood.data.files.source import Block, Source
@@ -49,6 +48,4 @@ def blocks(source: Source) -> Iterator[Block]:
 def _plain(column: Any) -> Any:
     if isinstance(column.dtype, pd.DatetimeTZDtype):
         return column.dt.tz_convert(None)
-    if column.dtype == np.float32:
-        return column.astype(np.float64)
     return column
