@@ -126,7 +126,7 @@ def test_labels_keep_their_spelling(column, cells, expected):
 @pytest.mark.parametrize(
     "cell",
     [
-        *["2024-03-25", "2024/3/25", "25/03/2024", "3/25/2024", "25.03.2024", "25-03-24"],
+        *["2024-03-25", "2024/3/25", "25/03/2024", "3/25/2024", "25.03.2024", "25/03/24"],
         *["25 March 2024", "25-Mar-24", "Mar 25, 2024", "Monday, March 25th, 2024", "25MAR2024"],
         *["2024-03-25T00:00:00Z", "2024-03-25 02:00:00+02:00", "3/25/2024 12:00 AM"],
     ],
@@ -155,3 +155,12 @@ def test_what_settles_the_date_order(read, column):
 def test_dates_in_both_orders_are_refused(column):
     with pytest.raises(ClearwoodError, match="'03/25/2024' in 'x' can only be month-first"):
         column("25/03/2024", "03/25/2024")
+
+
+def test_a_short_year_that_could_come_first_is_pointed_out(column):
+    assert "--dates %y-%m-%d" in column("24-03-25")[1].warnings[0]
+    assert column("24-03-25", dates="%y-%m-%d")[0] == [Timestamp("2024-03-25")]
+
+
+def test_a_list_in_a_comma_separated_file_does_not_turn_points_into_thousands(read):
+    assert read('x,z\n1.234,"1,2"\n2.500,"2,3"\n').frame["x"].tolist() == [1.234, 2.5]

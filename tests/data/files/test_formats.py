@@ -87,6 +87,15 @@ def test_parquet_keeps_its_types(tmp_path):
     assert (read["code"][1], read["y"][1]) == (2, "0")
 
 
+def test_parquet_of_many_row_groups_or_no_rows(tmp_path):
+    path, frame = tmp_path / "t.parquet", pd.DataFrame({"x": range(9000)})
+    frame.to_parquet(path, row_group_size=700)
+    assert_frame_equal(read_file(path).frame, frame)
+    frame[:0].to_parquet(path)
+    with pytest.raises(ClearwoodError, match="no rows"):
+        read_file(path)
+
+
 ARFF = """% a comment
 @RELATION\tsome name
 @ATTRIBUTE\t'the size'\tINTEGER

@@ -1,6 +1,6 @@
 """Giving each column its name and its type: from its cells, or from the model that will use it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -142,12 +142,12 @@ class Typist:
         if name == self._target:
             return _plain_labels(filled, present) if _mostly_numbers(sample) else None
         date_format = self._source.options.date_format
-        if _mostly(sample, dates.looks_like_date) or (
-            date_format and not np.isnat(dates.parse_format(sample, date_format)).any()
-        ):
+        if date_format and _mostly(~np.isnat(dates.parse_format(sample, date_format)), bool, 0.9):
             kind = Kind.DATE
         elif _mostly_numbers(sample):
             kind = Kind.NUMERIC
+        elif _mostly(sample, dates.looks_like_date):
+            kind = Kind.DATE
         else:
             if unit := numbers.shared_unit(sample):
                 self._source.warnings.add(
@@ -263,8 +263,8 @@ def _named(source: Source, block: Block) -> dict[str, int]:
     return positions
 
 
-def _mostly(sample: Cells, test: Any) -> bool:
-    return 2 * sum(map(test, sample)) >= len(sample)
+def _mostly(sample: Cells, test: Callable[[Any], bool], share: float = 0.5) -> bool:
+    return sum(map(test, sample)) >= share * len(sample)
 
 
 def _mostly_numbers(sample: Cells) -> bool:
@@ -276,11 +276,13 @@ def _mostly_numbers(sample: Cells) -> bool:
 
 
 def _spelled(column: pd.Series) -> Cells:
-    gaps = column.isna()
-    return np.array(
-        ["" if gap else levels.spelled(v).strip() for v, gap in zip(column, gaps, strict=True)],
-        object,
-    )
+    try:
+        codes, values = pd.factorize(column)
+    except TypeError:  # Parquet's lists and structs cannot be hashed
+        codes, values = pd.factorize(column.map(str, na_action="ignore"))
+    # A gap's code is -1, which finds the blank at the end.
+    spellings = [levels.spelled(value).strip() for value in values.tolist()]
+    return np.array([*spellings, ""], object)[codes]
 
 
 def _spread(values: NDArray[Any], present: NDArray[np.bool_]) -> NDArray[Any]:

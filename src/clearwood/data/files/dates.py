@@ -50,8 +50,13 @@ def needing_order(cells: Iterable[str]) -> str | None:
     return next((match[0] for match in matches if int(match[1]) != int(match[2])), None)
 
 
-def has_short_year(cell: str) -> bool:
+def is_short(cell: str) -> bool:
+    """Whether the year has only two digits."""
     return not re.search(r"\d{4}", cell)
+
+
+def may_start_with_year(cell: str) -> bool:
+    return bool(re.match(r"\d\d-(0\d|1[012])-([012]\d|3[01])", cell))
 
 
 def parse_dates(cells: Cells, order: str) -> NDArray[np.datetime64]:

@@ -11,7 +11,7 @@ from clearwood.data.files.source import Block, Source
 from clearwood.errors import ClearwoodError
 
 _CONFIG = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-_VECTOR = 2048  # DuckDB hands over rows in multiples of this
+_VECTOR = 2048  # DuckDB hands over rows in vectors of at most this many
 
 
 def blocks(source: Source) -> Iterator[Block]:
@@ -27,7 +27,9 @@ def blocks(source: Source) -> Iterator[Block]:
                 "SELECT * FROM read_parquet(?, hive_partitioning = false)", [pattern]
             )
             size, start = source.batch_rows or total, 0
-            while len(chunk := result.fetch_df_chunk(-(-size // _VECTOR) or 1)):
+            # A vector may be short, so only one for each row is sure to hold the whole file.
+            vectors = -(-size // _VECTOR) if source.batch_rows else total
+            while total and len(chunk := result.fetch_df_chunk(vectors)):
                 # pandas saves the row numbers of a filtered frame under this name.
                 chunk = chunk.drop(columns="__index_level_0__", errors="ignore")
                 for offset in range(0, len(chunk), size):

@@ -44,7 +44,7 @@ class Conventions:
         if "," not in text and "." not in text:
             return numbers.parse_numbers(cells, ".")
         # Most columns show their mark at once; only the others need every cell looked at.
-        own = numbers.evident_marks(cells[:20]) or numbers.evident_marks(set(cells))
+        own = numbers.evident_marks(cells[:3]) or numbers.evident_marks(set(cells))
         if own:
             first = "," if own == {","} else "."
             mark, values = first, numbers.parse_numbers(cells, first)
@@ -58,8 +58,10 @@ class Conventions:
 
     def _assumed_mark(self, name: str, cells: Cells) -> str:
         """For a column in which every number, like 1,234, can be read both ways."""
-        if len(self._file_marks) == 1:
-            return next(iter(self._file_marks))
+        if self._file_marks == {"."}:
+            return "."
+        if self._file_marks == {","} and self._source.separator != ",":  # else perhaps a list
+            return ","
         doubtful = (cell for cell in cells if "," in cell or "." in cell)
         cell = next(filter(numbers.looks_like_number, doubtful), "")
         european = self._source.separator == ";"
@@ -104,9 +106,20 @@ class Conventions:
             times = dates.parse_format(spellings, date_format)
         if (rest := np.isnat(times)).any():
             times[rest] = dates.parse_dates(spellings[rest], self._order(name, spellings[rest]))
-            if any(map(dates.has_short_year, spellings[rest & ~np.isnat(times)])):
+            short = [cell for cell in spellings[rest & ~np.isnat(times)] if dates.is_short(cell)]
+            if short:
                 self._source.notes.add(
                     "Guessed the century of the two-digit years in {}: check the oldest.", name
+                )
+            if (
+                short
+                and not self._source.options.dates
+                and all(map(dates.may_start_with_year, short))
+            ):
+                self._source.warnings.add(
+                    "The last field of the dates in {} was taken for the year. If it is the "
+                    "first, pass --dates %y-%m-%d.",
+                    name,
                 )
         result: NDArray[Any] = times[codes]
         return result
