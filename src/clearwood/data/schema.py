@@ -1,6 +1,6 @@
-"""What a table's columns and classes are. A schema holds no statistics, and is saved with a model."""
+"""What a table's columns and classes are. A schema holds no statistics; a model keeps its own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -25,13 +25,17 @@ class Kind(StrEnum):
 class Column:
     name: str
     kind: Kind
-    levels: tuple[Level, ...] = ()
+    levels: tuple[Level, ...] = field(default=(), repr=False, hash=False)
     # Declared levels were listed by the user, so they exist even where no row has them.
-    declared: bool = False
+    declared: bool = field(default=False, repr=False)
 
     @property
     def has_levels(self) -> bool:
         return self.kind in (Kind.NOMINAL, Kind.ORDINAL)
+
+    @cached_property
+    def codes(self) -> dict[Level, int]:
+        return {level: code for code, level in enumerate(self.levels)}
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,22 @@ class Schema:
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    @cached_property
+    def level_counts(self) -> NDArray[np.int32]:
+        return np.array([len(column.levels) for column in self.columns], np.int32)
+
+    @cached_property
+    def kinds(self) -> NDArray[np.str_]:
+        return np.array([column.kind.value for column in self.columns])
+
+    @cached_property
+    def is_date(self) -> NDArray[np.bool_]:
+        return np.asarray(self.kinds == Kind.DATE.value)
 
     @cached_property
     def input_names(self) -> tuple[str, ...]:

@@ -1,0 +1,3 @@
+from clearwood.cli.app import main
+
+main()

@@ -1,0 +1,140 @@
+"""One pandas column to floats: finding its kind when fitting, and obeying it when predicting."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clearwood.arrays import Array, Floats
+from clearwood.data.schema import Column, Kind, Level
+from clearwood.errors import ClearwoodError, listing
+
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty", "timedelta64"}
+_DATES = {"datetime64", "datetime", "date"}
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|key|uuid|index|row|rownames?|nr|no|num|number)\W*$|^id[\W_]|^unnamed)"
+    r"|[a-z](Id|ID|Key|No|Number)$|^(?i:\w+(er|nt|ct|se|ow|rd|an)id)$"
+)
+_FEWEST_ID_ROWS = 20
+
+
+def learn_column(
+    name: str, series: Any, *, nominal: bool, order: Sequence[Any] | None
+) -> tuple[Column, Floats]:
+    """Find a column's kind and levels. ``nominal`` and ``order`` are what the user declared."""
+    declared = isinstance(series.dtype, pd.CategoricalDtype)
+    if not (declared or nominal or order is not None):
+        inferred = pd.api.types.infer_dtype(series, skipna=True)
+        if inferred == "complex":
+            raise ClearwoodError(f"Complex data not supported: make column {name!r} real.")
+        if inferred in _NUMBERS:
+            return Column(name, Kind.NUMERIC), _numbers(name, series)
+        if inferred in _DATES:
+            return Column(name, Kind.DATE), _seconds(name, series)
+    codes, found = _factorize(series)
+    if order is not None:
+        column = Column(name, Kind.ORDINAL, _distinct([_level(level) for level in order]), True)
+        if len(column.levels) < max(len(order), 2):
+            raise ClearwoodError(f"The order of {name!r} must list two or more levels, each once.")
+    elif declared:
+        kind = Kind.ORDINAL if series.dtype.ordered else Kind.NOMINAL
+        column = Column(name, kind, _distinct(found), True)
+    else:
+        levels = sorted(_distinct(found), key=lambda level: (isinstance(level, str), level))
+        column = Column(name, Kind.NOMINAL, tuple(levels))
+    values, unlisted = _recode(column, codes, found)
+    if unlisted:
+        raise ClearwoodError(
+            f"Column {name!r} holds {listing(unlisted)}, which its order does not list. "
+            "List every level, from lowest to highest."
+        )
+    return column, values
+
+
+def read_column(column: Column, series: Any) -> tuple[Floats, list[Level]]:
+    """A column by a model's schema, and the levels in it that the model never saw."""
+    if column.has_levels:
+        return _recode(column, *_factorize(series))
+    read = _seconds if column.kind is Kind.DATE else _numbers
+    return read(column.name, series), []
+
+
+def is_identifier(column: Column, values: Floats) -> bool:
+    """Text that hardly ever repeats, or whole numbers that never do under a name like an id's."""
+    if column.has_levels:
+        if column.kind is Kind.ORDINAL or len(column.levels) < 0.9 * _FEWEST_ID_ROWS:
+            return False
+    elif column.kind is Kind.DATE or not _ID_NAME.search(column.name):
+        return False
+    known = values[~np.isnan(values)]
+    if len(known) < _FEWEST_ID_ROWS or (known % 1).any():
+        return False
+    return len(pd.unique(known)) >= (0.9 if column.has_levels else 1) * len(known)
+
+
+def _level(value: Any) -> Level | None:
+    """The plain Python form of a level. Blank text is a gap."""
+    value = value.item() if isinstance(value, np.bool_ | np.number | np.str_) else value
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else value if np.isfinite(value) else str(value)
+    if isinstance(value, bool | int):
+        return value
+    text = value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+    return text if text.strip() else None
+
+
+def _distinct(levels: list[Level | None]) -> tuple[Level, ...]:
+    return tuple(level for level in dict.fromkeys(levels) if level is not None)
+
+
+def _factorize(series: Any) -> tuple[Array, list[Level | None]]:
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        codes, found = series.array.codes, series.dtype.categories
+    else:
+        try:
+            codes, found = pd.factorize(series)
+        except TypeError:  # lists and the like can only be told apart by their text
+            codes, found = pd.factorize(series.map(str, na_action="ignore"))
+    return codes, [_level(value) for value in found.tolist()]
+
+
+def _recode(column: Column, codes: Array, found: list[Level | None]) -> tuple[Floats, list[Level]]:
+    known: dict[Any, int] = column.codes
+    if any(level not in known for level in found if level is not None):
+        # The number 1 finds the level "1", and the reverse.
+        spellings = {str(level): code for level, code in known.items()}
+        known = {level: spellings[str(level)] for level in found if str(level) in spellings} | known
+        known.pop(None, None)
+    lookup = np.array([*(known.get(level, np.nan) for level in found), np.nan])
+    values = lookup.take(codes)  # pandas' code for a gap, -1, takes the last
+    strangers = [at for at, level in enumerate(found) if level is not None and level not in known]
+    present = np.intersect1d(strangers, codes).astype(int) if strangers else ()
+    return values, list(_distinct([found[at] for at in present]))
+
+
+def _numbers(name: str, series: Any) -> Floats:
+    if series.dtype.kind == "m":
+        series = series.dt.total_seconds()
+    elif series.dtype.kind not in "fiub":
+        given = series.astype(object)
+        series = _checked(name, given, pd.to_numeric(given, errors="coerce"), "a number")
+    return np.asarray(series.to_numpy(np.float64, na_value=np.nan))
+
+
+def _seconds(name: str, series: Any) -> Floats:
+    given = series if series.dtype.kind == "M" else series.astype("string")
+    dates = pd.to_datetime(given, errors="coerce", utc=True, format="ISO8601")
+    stamps = _checked(name, given, dates, "a date such as 2024-12-31").dt.tz_localize(None)
+    return np.asarray((stamps.to_numpy("M8[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
+
+
+def _checked(name: str, given: Any, converted: Any, expected: str) -> Any:
+    lost = given[converted.isna() & given.notna()]
+    if wrong := [value for value in lost.unique() if str(value).strip()]:
+        raise ClearwoodError(
+            f"Column {name!r} holds {listing(wrong, 3)} where the model expects {expected}. "
+            "Correct those cells, or leave them empty."
+        )
+    return converted

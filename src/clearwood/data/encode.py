@@ -1,0 +1,163 @@
+"""From the user's frame or array to a :class:`Table`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clearwood.arrays import Floats
+from clearwood.data.columns import is_identifier, learn_column, read_column
+from clearwood.data.frames import as_input
+from clearwood.data.limits import MOST_COLUMNS, MOST_LEVELS, MOST_ROWS, check_limit
+from clearwood.data.schema import Column, Kind, Schema
+from clearwood.data.table import UNLABELLED, Table
+from clearwood.data.target import case_counts, learn_classes, read_classes
+from clearwood.errors import ClearwoodError, counted, listing, suggestion, warn
+
+
+def encode(
+    data: Any,
+    labels: Any,
+    weights: Any = None,
+    *,
+    categorical: Iterable[str | int] | None = None,
+    ordinal: Mapping[Any, Sequence[Any]] | None = None,
+) -> Table:
+    """A table to learn from. Columns that only identify rows are left out, with a warning."""
+    data, given_names = as_input(data)
+    rows, width = data.shape
+    _check_shape(rows, width)
+    schema, codes = learn_classes(labels, rows)
+    counts = case_counts(weights, rows)
+    if counts is not None and not counts[codes != UNLABELLED].any():
+        raise ClearwoodError("Every row with a label has weight zero. Give some a positive weight.")
+    names = given_names or tuple(f"x{position}" for position in range(width))
+    nominal, orders = _declarations(names, categorical, ordinal)
+    schema = replace(schema, named=given_names is not None)
+
+    if isinstance(data, np.ndarray) and not nominal and not orders:
+        schema = replace(schema, columns=tuple(Column(name, Kind.NUMERIC) for name in names))
+        return Table(schema, _finite(schema, _matrix(data)), codes, counts)
+
+    values = np.empty((rows, width), order="F")
+    columns: list[Column] = []
+    left_out: list[tuple[int, str]] = []
+    for at, (name, series) in enumerate(zip(names, _series(data), strict=True)):
+        column, encoded = learn_column(name, series, nominal=at in nominal, order=orders.get(at))
+        only_one_left = not columns and at == width - 1
+        if at not in nominal and not only_one_left and is_identifier(column, encoded):
+            left_out.append((at, name))
+            continue
+        remedy = "Leave it out, or merge its rare levels."
+        check_limit(len(column.levels), MOST_LEVELS, f"Column {name!r}", "levels", remedy)
+        values[:, len(columns)] = encoded
+        columns.append(column)
+    if left_out:
+        warn(
+            f"Left out {listing(name for _, name in left_out)}: nearly every row has a value of "
+            "its own, like an id. To keep such a column, declare it categorical."
+        )
+    schema = replace(schema, columns=tuple(columns), left_out=tuple(left_out))
+    return Table(schema, _finite(schema, values[:, : len(columns)]), codes, counts)
+
+
+def encode_for(schema: Schema, data: Any, labels: Any = None, *, user: str = "the model") -> Table:
+    """A table to predict, read by a model's schema: by name where both have names."""
+    data, names = as_input(data)
+    positions = _positions(schema, names, data.shape[1], user)
+    codes = None if labels is None else read_classes(schema, labels, len(data))
+    plain = all(column.kind is Kind.NUMERIC for column in schema.columns)
+    if isinstance(data, np.ndarray) and plain and not schema.left_out:
+        return Table(schema, _finite(schema, _matrix(data)), codes)
+
+    values = np.empty((len(data), len(positions)), order="F")
+    series = _series(data)
+    for index, (column, position) in enumerate(zip(schema.columns, positions, strict=True)):
+        values[:, index], unseen = read_column(column, series[position])
+        if unseen:
+            warn(
+                f"Column {column.name!r} has {counted(len(unseen), 'level')} not seen in training "
+                f"({listing(unseen, 5)}), taken as missing."
+            )
+    return Table(schema, _finite(schema, values), codes)
+
+
+def _series(data: Any) -> list[Any]:
+    return [series for _, series in pd.DataFrame(data, copy=False).items()]
+
+
+def _matrix(array: Any) -> Floats:
+    """No copy of a float64 array that is contiguous in either order."""
+    return np.asarray(array, np.float64, order="F" if array.flags.f_contiguous else "C")
+
+
+def _finite(schema: Schema, values: Floats) -> Floats:
+    if np.isinf(values).any():
+        row, index = np.argwhere(np.isinf(values))[0]
+        raise ClearwoodError(
+            f"Column {schema.names[index]!r} holds an infinity ({values[row, index]}) in row "
+            f"{row + 1:,}. Replace it with a number, or leave the cell empty."
+        )
+    return values
+
+
+def _check_shape(rows: int, width: int) -> None:
+    if not rows:
+        raise ClearwoodError("The table has no rows. Give it some to learn from.")
+    if not width:  # the second sentence is the one that scikit-learn's protocol expects
+        raise ClearwoodError(
+            "The table has no columns to learn from. "
+            f"Found 0 feature(s) (shape=({rows}, 0)) while a minimum of 1 is required."
+        )
+    check_limit(rows, MOST_ROWS, "The table", "rows", "Sample it, or fit on a cluster.")
+    check_limit(width, MOST_COLUMNS, "The table", "columns", "Choose the useful ones first.")
+
+
+def _declarations(
+    names: tuple[str, ...], categorical: Any, ordinal: Any
+) -> tuple[set[int], dict[int, Sequence[Any]]]:
+    """The positions declared nominal, and the orders of those declared ordinal."""
+
+    def position(key: Any, setting: str) -> int:
+        if str(key) in names:
+            return names.index(str(key))
+        if isinstance(key, Integral) and 0 <= int(key) < len(names):
+            return int(key)
+        raise ClearwoodError(
+            f"{setting} names {key!r}, which is not a column. {suggestion(key, names)}"
+        )
+
+    keys = [] if categorical is None else np.atleast_1d(np.array(categorical, object)).tolist()
+    if len(keys) == len(names) and all(isinstance(key, bool | np.bool_) for key in keys):
+        keys = [name for name, chosen in zip(names, keys, strict=True) if chosen]
+    ordinal = {} if ordinal is None else ordinal
+    if not isinstance(ordinal, Mapping) or any(np.ndim(order) != 1 for order in ordinal.values()):
+        raise ClearwoodError("ordinal_features must look like {'size': ['small', 'large']}.")
+    return (
+        {position(key, "categorical_features") for key in keys},
+        {position(key, "ordinal_features"): list(order) for key, order in ordinal.items()},
+    )
+
+
+def _positions(schema: Schema, names: tuple[str, ...] | None, width: int, user: str) -> list[int]:
+    if names is None or not schema.named:
+        if width != len(schema.input_names):  # worded as scikit-learn's protocol expects
+            raise ClearwoodError(
+                f"X has {width} features, but {user} is expecting {len(schema.input_names)} "
+                "features as input. Give the columns that it was fitted on."
+            )
+        if names is None or set(names) != set(schema.input_names):
+            names = schema.input_names
+    found = {name: position for position, name in enumerate(names)}
+    if absent := [name for name in schema.names if name not in found]:
+        others = [name for name in names if name not in schema.positions]
+        hint = f" The table has {listing(others)} instead." if others else ""
+        raise ClearwoodError(
+            f"The table lacks {counted(len(absent), 'column')} that the model needs: "
+            f"{listing(absent)}.{hint} Add or rename the column; it may be empty where the values "
+            "are unknown."
+        )
+    return [found[name] for name in schema.names]

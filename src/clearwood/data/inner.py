@@ -1,0 +1,66 @@
+"""Folds inside a sample, for learners that hold rows out to prune or to tune.
+
+Rows are dealt in an order that comes from their contents and the seed. So the folds do not depend
+on the order of rows or columns, and a row of weight 3 is dealt as three equal rows would be.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from clearwood.arrays import Array
+from clearwood.data.sample import Sample
+from clearwood.data.table import Table
+
+_COMMON = 0.02  # equal rows above this share of a sample are a frequent case, not copies
+
+
+def inner_folds(
+    sample: Sample, folds: int, rng: np.random.Generator
+) -> Iterator[tuple[Sample, Sample]]:
+    """Stratified (training, held-out) pairs. A fold that would leave either empty is skipped.
+
+    Weight from resampling stays with its row, and so do a few equal rows, which are likely to be
+    copies. Equal rows that are frequent, or that disagree on the class, are separate observations:
+    holding them all out together would hide the very case that they are tested on.
+    """
+    contents = _scrambled(fingerprints(sample.table)[sample.rows] + rng.integers(2**63, dtype="u8"))
+    order = np.lexsort((contents, sample.labels))
+    contents, labels = contents[order], sample.labels[order]
+    given = sample.table.weights
+    cases = np.ones(len(sample)) if given is None else given[sample.rows[order]].round().clip(1)
+
+    opens = np.r_[True, (contents[1:] != contents[:-1]) | (labels[1:] != labels[:-1])]
+    group = np.cumsum(opens) - 1
+    _, same, classes = np.unique(contents[opens], return_inverse=True, return_counts=True)
+    spread = (classes[same] > 1) | (np.bincount(group, cases) > max(_COMMON * cases.sum(), 3))
+
+    # Each row takes a stretch of places in the deal; rows kept together share one place.
+    places = np.where(spread[group], cases, 1.0)
+    stop = np.cumsum(np.where(spread[group], cases, opens))
+    share = np.empty(len(sample))
+    for fold in range(folds):
+        dealt = np.floor((stop - 1 - fold) / folds) - np.floor((stop - places - 1 - fold) / folds)
+        share[order] = dealt / places
+        if share.any() and (share < 1).any():
+            held = sample.weights * share
+            yield sample.reweighted(sample.weights - held), sample.reweighted(held)
+
+
+def fingerprints(table: Table) -> Array:
+    """A 64-bit hash of each row's values, the same in any order of named columns."""
+
+    def build() -> Array:
+        hashes = np.zeros(len(table), np.uint64)
+        for index in table.schema.neutral_order:
+            hashes = _scrambled(hashes + (np.fmin(table.values[:, index], np.inf) + 0.0).view("u8"))
+        return hashes
+
+    return table.derived("fingerprints", build)
+
+
+def _scrambled(bits: Array) -> Array:
+    """The finaliser of SplitMix64."""
+    bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
+    return np.asarray(bits ^ (bits >> 31))

@@ -1,0 +1,100 @@
+"""Weighted rows of a table: the only thing that a learner sees."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from clearwood.arrays import Array, Floats, Ints
+from clearwood.data.table import UNLABELLED, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    table: Table
+    rows: Ints  # distinct and rising; a row drawn twice has twice the weight
+    weights: Floats  # positive, one per entry of rows; a weight is a count of cases
+    costs: Floats | None = None  # actual x predicted, where the user gave costs
+
+    @classmethod
+    def of(cls, table: Table, rows: Array | None = None) -> "Sample":
+        """The given rows (all by default; repeats add up), less those with no label or weight."""
+        assert table.labels is not None
+        weights = (table.labels != UNLABELLED).astype(np.float64)
+        if rows is not None:
+            weights *= np.bincount(rows, minlength=len(table))
+        if table.weights is not None:
+            weights *= table.weights
+        kept = np.flatnonzero(weights)
+        return cls(table, kept.astype(np.int32), weights[kept])
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.table.schema.classes)
+
+    @cached_property
+    def labels(self) -> Ints:
+        assert self.table.labels is not None
+        return self.table.labels.take(self.rows)
+
+    @cached_property
+    def class_totals(self) -> Floats:
+        return np.bincount(self.labels, self.weights, self.n_classes).astype(np.float64)
+
+    def column(self, index: int) -> Floats:
+        return self.table.values[:, index][self.rows]
+
+    def reweighted(self, weights: Array) -> "Sample":
+        """The same rows with other weights. A row of weight 0 drops out."""
+        weights = np.asarray(weights, np.float64)
+        kept = weights > 0
+        if kept.all():
+            return replace(self, weights=weights)
+        at = np.flatnonzero(kept)
+        return replace(self, rows=self.rows.take(at), weights=weights.take(at))
+
+    def class_scale(self, factors: Floats) -> Floats:
+        """``factors``, one per class, rescaled so that they leave the total weight as it is."""
+        return factors * float(self.class_totals.sum() / (self.class_totals @ factors))
+
+    @cached_property
+    def regrets(self) -> Floats:
+        """What each prediction loses against the best one for that class; 0 or 1 with no costs."""
+        if self.costs is None:
+            return 1 - np.eye(self.n_classes)
+        regrets: Floats = self.costs - self.costs.min(axis=1, keepdims=True)
+        return regrets
+
+    @cached_property
+    def tilt(self) -> Floats:
+        """A factor per class that makes the fewest errors mean the least cost.
+
+        It is exact for two classes, and wherever a cost depends on the actual class alone.
+        """
+        stakes = self.regrets.sum(axis=1)
+        if self.costs is None or not stakes.any():
+            return np.ones(self.n_classes)
+        return self.class_scale(np.maximum(stakes, 1e-6 * stakes.max()))
+
+    def tilted(self) -> "Sample":
+        """The sample to search on: costs turned into weights. Divide counts by ``tilt`` after."""
+        if self.costs is None:
+            return self
+        return Sample(self.table, self.rows, self.weights * self.tilt[self.labels])
+
+    def narrowed(self) -> "Sample":
+        """The same rows under a schema without the levels that only other rows have."""
+        if len(self) == len(self.table):
+            return self
+        columns = list(self.table.schema.columns)
+        for index, column in enumerate(columns):
+            if column.has_levels and not column.declared:
+                gap = len(column.levels)
+                codes = np.fmin(self.column(index), gap).astype(np.intp)
+                present = np.flatnonzero(np.bincount(codes, minlength=gap)[:gap])
+                columns[index] = replace(column, levels=tuple(column.levels[i] for i in present))
+        schema = replace(self.table.schema, columns=tuple(columns))
+        return replace(self, table=self.table.conform(schema))

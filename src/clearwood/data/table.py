@@ -1,0 +1,83 @@
+"""A table encoded once, with the derived forms that learners share."""
+
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from clearwood.arrays import Array, Floats, Ints
+from clearwood.data.schema import Schema
+from clearwood.kernels.sorting import sorted_list
+
+Derived = TypeVar("Derived")
+UNLABELLED = -1
+
+
+class _Memo(dict[Hashable, Any]):
+    """Values built once among threads, and rebuilt rather than sent to another process."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Memo, ()
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Immutable. It shares representation between samples, never statistics."""
+
+    schema: Schema
+    values: Floats  # rows x columns, in either order; a level is its code, and NaN is missing
+    labels: Ints | None = None  # class codes or UNLABELLED; None in a table to be predicted
+    weights: Floats | None = None  # the user's case counts
+    _memo: _Memo = field(default_factory=_Memo, init=False, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def column(self, name: str) -> Floats:
+        return self.values[:, self.schema.positions[name]]
+
+    def derived(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
+        """What ``build`` gives, computed once for this table."""
+        with self._memo.lock:
+            if key not in self._memo:
+                self._memo[key] = build()
+            found: Derived = self._memo[key]
+        return found
+
+    @property
+    def all_rows(self) -> Ints:
+        return np.arange(len(self), dtype=np.int32)
+
+    @property
+    def cells(self) -> tuple[Floats, int, int]:
+        """For kernels, whatever the order: the flat values, a row's step and a column's step."""
+        flat = self.values.ravel("K").view()
+        flat.flags.writeable = False  # one signature, for writable and read-only input alike
+        rows, columns = self.values.shape
+        return (flat, columns, 1) if self.values.flags.c_contiguous else (flat, 1, rows)
+
+    def sorted_list(self, column: int) -> Array:
+        """``rank << 32 | row`` in rising order; see :func:`kernels.sorting.sorted_list`."""
+        return self.derived(("sorted", column), lambda: sorted_list(self.values[:, column]))
+
+    def conform(self, schema: Schema) -> "Table":
+        """The same rows in the level codes of ``schema``. A level that it lacks becomes missing."""
+        if schema.columns is self.schema.columns or schema.columns == self.schema.columns:
+            return self
+        values = self.values.copy(order="K")
+        kept = []
+        for index, (old, new) in enumerate(zip(self.schema.columns, schema.columns, strict=True)):
+            if old.levels == new.levels:
+                kept.append(("sorted", index))
+                continue
+            codes = np.array([*(new.codes.get(level, np.nan) for level in old.levels), np.nan])
+            values[:, index] = codes[np.nan_to_num(values[:, index], nan=-1).astype(np.intp)]
+        table = replace(self, schema=schema, values=values)
+        with self._memo.lock:
+            table._memo.update({key: self._memo[key] for key in kept if key in self._memo})
+        return table

@@ -1,0 +1,35 @@
+"""Processor instructions that Numba has no name for."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from clearwood.arrays import Array
+
+
+def _lowest_bit(_context: Any, bits: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), build
+
+
+def _take_flags(_context: Any, flags: Any, start: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        block = ir.VectorType(ir.IntType(8), 64)
+        address = builder.bitcast(builder.gep(array.data, [arguments[1]]), block.as_pointer())
+        raised = builder.icmp_unsigned("!=", builder.load(address, align=1), block(None))
+        builder.store(block(None), address, align=1)
+        return builder.bitcast(raised, ir.IntType(64))
+
+    return types.int64(flags, types.int64), build
+
+
+# The position of the lowest set bit of a number that is not 0.
+lowest_bit = cast(Callable[[int], int], intrinsic(_lowest_bit))
+# Clears the 64 bytes from ``start``, and gives a bit for each that was set.
+take_flags = cast(Callable[[Array, int], int], intrinsic(_take_flags))

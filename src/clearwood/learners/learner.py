@@ -1,0 +1,74 @@
+"""What a learner is, and the steps that come before any learner's own work."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from clearwood.arrays import Floats
+from clearwood.data.sample import Sample
+from clearwood.errors import ClearwoodError
+from clearwood.learners.settings import check_number, check_whole
+from clearwood.models.decision import cost_matrix
+from clearwood.models.model import Model
+
+
+class Learner(Protocol):
+    """Frozen settings. Every statistic comes from the sample, and all chance from ``rng``."""
+
+    def fit(self, sample: Sample, rng: np.random.Generator) -> Model: ...
+
+
+def learn(learner: Learner, sample: Sample, rng: np.random.Generator) -> Model:
+    """Fit as if the sample's rows were the whole table. An ensemble's members skip this."""
+    return learner.fit(sample.narrowed(), rng)
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    """A seed, ``None`` for a fresh one, or either of NumPy's generators."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31 - 1)
+    if not isinstance(random_state, np.random.Generator):
+        check_whole("random_state", random_state, 0, optional=True)
+    return np.random.default_rng(random_state)
+
+
+@dataclass(frozen=True)
+class Weighted:
+    """Puts class weights into the sample, and costs into both it and the model's decision."""
+
+    learner: Learner
+    class_weight: Any = None
+    costs: Any = None
+
+    def fit(self, sample: Sample, rng: np.random.Generator) -> Model:
+        if self.class_weight is not None:
+            scale = sample.class_scale(self._class_factors(sample))
+            sample = sample.reweighted(sample.weights * scale[sample.labels])
+        if self.costs is None:
+            return self.learner.fit(sample, rng)
+        costs = cost_matrix(sample.table.schema, self.costs)
+        model = self.learner.fit(replace(sample, costs=costs), rng)
+        return replace(model, decision=replace(model.decision, costs=costs))
+
+    def _class_factors(self, sample: Sample) -> Floats:
+        totals = sample.class_totals
+        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
+            return 1 / np.where(totals > 0, totals, 1.0)
+        if not isinstance(self.class_weight, Mapping):
+            raise ClearwoodError(
+                f"class_weight is {self.class_weight!r}. Give 'balanced' or {{class: weight}}."
+            )
+        factors = np.ones(len(totals))
+        for label, weight in self.class_weight.items():
+            check_number(f"class_weight for {label!r}", weight, 0)
+            factors[sample.table.schema.class_code(label, "class_weight")] = weight
+        if not totals @ factors:
+            raise ClearwoodError("class_weight leaves no weight. Make one of them positive.")
+        return factors
+
+
+def weighted(learner: Learner, class_weight: Any, costs: Any) -> Learner:
+    unchanged = class_weight is None and costs is None
+    return learner if unchanged else Weighted(learner, class_weight, costs)

@@ -1,0 +1,21 @@
+"""Where each named learner is made. This file imports nothing, so that ``--help`` can list them."""
+
+DEFAULT = "cart"
+
+FACTORIES = {
+    "compact": "compact.learner:Compact",
+    "cart": "trees.presets:cart",
+    "c45": "trees.presets:c45",
+    "id3": "trees.presets:id3",
+    "tree": "trees.presets:tree",
+    "oblique": "oblique.learner:Oblique",
+    "tree-rules": "rules.from_tree:TreeRules",
+    "foil": "rules.foil:Foil",
+    "ripper": "rules.ripper:Ripper",
+    "bayes": "bayes:NaiveBayes",
+    "forest": "ensembles.forest:Forest",
+    "bagging": "ensembles.bagging:Bagging",
+    "adaboost": "ensembles.boosting:AdaBoost",
+    "svm": "challengers:svm",
+    "mlp": "challengers:mlp",
+}

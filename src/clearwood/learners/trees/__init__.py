@@ -1,0 +1,1 @@
+"""The tree engine: growth, pruning, and the textbook presets."""

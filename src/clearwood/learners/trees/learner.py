@@ -1,0 +1,62 @@
+"""The one tree learner: grow, then prune."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from clearwood.data.inner import inner_folds
+from clearwood.data.sample import Sample
+from clearwood.errors import ClearwoodError
+from clearwood.learners.settings import check_choice, check_number
+from clearwood.learners.trees.complexity import cross_validated_alpha, prune_at
+from clearwood.learners.trees.grow import Growth, grow
+from clearwood.learners.trees.layout import Layout
+from clearwood.learners.trees.prune import pessimistic, reduced_error
+from clearwood.models.tree import Tree
+
+_PRUNINGS = (None, "cost_complexity", "pessimistic", "reduced_error")
+
+
+@dataclass(frozen=True)
+class TreeLearner:
+    growth: Growth = field(default_factory=Growth)
+    pruning: str | None = None
+    ccp_alpha: float | None = None  # None is chosen by cross-validation
+    confidence: float = 0.25
+    layout: Layout | None = None  # bins that a forest made for all its trees
+
+    def __post_init__(self) -> None:
+        check_choice("pruning", self.pruning, _PRUNINGS)
+        check_number("confidence", self.confidence, 1e-15, 0.5)
+        if self.ccp_alpha is not None:
+            check_number("ccp_alpha", self.ccp_alpha, 0)
+            if self.ccp_alpha and self.pruning not in (None, "cost_complexity"):
+                raise ClearwoodError(
+                    f"ccp_alpha has no meaning with pruning={self.pruning!r}. Give one or the other."
+                )
+
+    def fit(self, sample: Sample, rng: np.random.Generator) -> Tree:
+        if self.pruning == "reduced_error":
+            return self._reduced_error(sample, rng)
+        tree = self.grow(sample, rng)
+        if self.pruning == "cost_complexity" or self.ccp_alpha:
+            alpha = self.ccp_alpha
+            if alpha is None:
+                alpha = cross_validated_alpha(tree, sample, lambda part: self.grow(part, rng), rng)
+            tree = prune_at(tree, sample.regrets, alpha)
+        return tree
+
+    def grow(self, sample: Sample, rng: np.random.Generator) -> Tree:
+        """Search on weights tilted by the costs, but keep the true counts."""
+        tilted = sample.tilted()
+        tree = grow(tilted, self.growth, rng, self.layout)
+        if self.pruning == "pessimistic":
+            tree = pessimistic(tree, tilted, self.confidence)
+        return tree if tilted is sample else replace(tree, counts=tree.counts / sample.tilt)
+
+    def _reduced_error(self, sample: Sample, rng: np.random.Generator) -> Tree:
+        """Grow on two thirds and prune on the rest; then the leaves count every row."""
+        for training, held_out in inner_folds(sample, 3, rng):
+            tree = self.grow(training, rng)
+            return reduced_error(tree, tree.tally(held_out)[0], sample.regrets).recounted(sample)
+        return self.grow(sample, rng)  # too few rows to hold any out

@@ -1,0 +1,65 @@
+"""Pruning by held-out rows, and by C4.5's pessimistic estimate."""
+
+from dataclasses import replace
+from statistics import NormalDist
+
+import numpy as np
+
+from clearwood.arrays import Floats
+from clearwood.data.sample import Sample
+from clearwood.kernels.pessimistic import Trial, prune_pessimistically
+from clearwood.kernels.pruning import unprofitable
+from clearwood.kernels.routing import sum_upwards
+from clearwood.learners.trees.complexity import node_losses
+from clearwood.models.tree import Tree
+
+
+def prune_by_losses(tree: Tree, losses: Floats, slack: float) -> Tree:
+    """Make a leaf of every node whose subtree does not lose more than ``slack`` less than it."""
+    cut = np.empty(len(losses), bool)
+    unprofitable(tree.nodes, losses.copy(), slack, cut)
+    return tree.pruned(cut)
+
+
+def reduced_error(tree: Tree, held_out: Floats, regrets: Floats) -> Tree:
+    """``held_out`` has the class weights that reach each node, of rows that did not grow it."""
+    return prune_by_losses(tree, node_losses(tree, held_out, regrets), 1e-9 * held_out[0].sum())
+
+
+def pessimistic(tree: Tree, sample: Sample, confidence: float) -> Tree:
+    """Collapse what does not lower the training errors; then replace subtrees, or raise them."""
+    tree = _collapsed(tree)
+    size, nodes, branches = len(sample), len(tree.nodes), tree.nodes["branches"].max() + 1
+    assert sample.table.labels is not None
+    room = 16 * size
+    while True:
+        trial = Trial(
+            nodes=tree.nodes.copy(),
+            pool=tree.pool,
+            cells=sample.table.cells,
+            labels=sample.table.labels,
+            confidence=float(confidence),
+            z=NormalDist().inv_cdf(1 - confidence),
+            ids=np.empty(room, np.int32),
+            weights=np.empty(room),
+            branches=np.empty(size, np.int32),
+            tasks=np.empty((2 * nodes + 2, 5), np.int64),
+            errors=np.zeros(nodes),
+            sizes=np.zeros(nodes),
+            offsets=np.empty(branches, np.int64),
+            shares=np.empty(branches),
+            tallies=np.zeros((nodes + 1, sample.n_classes)),
+        )
+        trial.ids[:size], trial.weights[:size] = sample.rows, sample.weights
+        if prune_pessimistically(trial, size):
+            break
+        room *= 4
+    tree = replace(tree, nodes=trial.nodes, counts=trial.tallies[:-1]).pruned(np.zeros(nodes, bool))
+    return replace(tree, rows=tree.tally(sample)[1])
+
+
+def _collapsed(tree: Tree) -> Tree:
+    errors = tree.weights - tree.counts.max(axis=1)
+    below = (errors * tree.is_leaf).reshape(-1, 1)
+    sum_upwards(tree.nodes, below)
+    return tree.pruned(below[:, 0] >= errors - 1e-3)

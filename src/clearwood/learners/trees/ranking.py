@@ -1,0 +1,77 @@
+"""How well each column alone would split a table: the first step of a tree, laid open."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clearwood.arrays import Floats
+from clearwood.data.encode import encode
+from clearwood.data.sample import Sample
+from clearwood.data.table import Table
+from clearwood.learners.trees.grow import Growth, grow
+from clearwood.models.impurity import entropy, error, gini
+from clearwood.models.tree import Tree
+
+
+def rank_splits(
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    categorical_features: Any = None,
+    ordinal_features: Any = None,
+) -> pd.DataFrame:
+    """A frame with a row per column of ``X``, the highest gain first.
+
+    ``gain`` and ``gain_ratio`` are those of a branch per level, or of a number's best cut, with
+    missing values discounted as in C4.5. ``gini`` and ``error`` are the lowest that a two-way test
+    leaves, and ``split`` is the test that leaves that Gini.
+    """
+    table = encode(X, y, sample_weight, categorical=categorical_features, ordinal=ordinal_features)
+    return rank_columns(Sample.of(table))
+
+
+def rank_columns(sample: Sample) -> pd.DataFrame:
+    schema = sample.table.schema
+    scores = [
+        _scores(replace(sample, table=_alone(sample.table, at))) for at in range(len(schema.names))
+    ]
+    frame = pd.DataFrame(scores, index=pd.Index(schema.names, name="column"))
+    return frame.sort_values("gain", ascending=False, kind="stable")
+
+
+def _alone(table: Table, index: int) -> Table:
+    schema = replace(table.schema, columns=table.schema.columns[index : index + 1], left_out=())
+    return replace(table, schema=schema, values=table.values[:, [index]])
+
+
+def _scores(sample: Sample) -> dict[str, Any]:
+    def stump(rows: Sample, **settings: Any) -> Tree:
+        return grow(rows, Growth(max_depth=1, **settings), np.random.default_rng(0))
+
+    def after(tree: Tree, impurity: Any) -> float:
+        leaves = tree.is_leaf
+        return float(tree.weights[leaves] @ impurity(tree.counts[leaves]) / tree.weights[0])
+
+    gain, spread = 0.0, 0.0
+    known, total = (
+        sample.reweighted(sample.weights * ~np.isnan(sample.column(0))),
+        sample.weights.sum(),
+    )
+    if len(known):
+        tree = stump(known, criterion="entropy", categorical_splits="multiway")
+        gain = (
+            max(float(entropy(tree.counts[0])) - after(tree, entropy), 0) * tree.weights[0] / total
+        )
+        branches: Floats = np.r_[tree.weights[tree.is_leaf], max(total - tree.weights[0], 0)]
+        spread = float(entropy(branches))
+    binary = stump(sample)
+    return {
+        "gain": gain,
+        "gain_ratio": gain / spread if spread > 1e-12 else 0.0,
+        "gini": after(binary, gini),
+        "error": after(stump(sample, criterion="error"), error),
+        "split": str(binary.conditions(0, brief=True)[0]) if binary.size > 1 else "",
+    }

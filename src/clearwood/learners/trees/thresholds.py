@@ -1,0 +1,34 @@
+"""Where a cut goes between two neighbouring values. It is fixed in the form in which it prints."""
+
+import numpy as np
+
+from clearwood.arrays import Bools, Floats
+from clearwood.models.text import DAY
+
+_POWERS = 10.0 ** np.arange(23)  # those that a float holds exactly
+
+
+def midpoints(low: Floats, high: Floats, is_date: Bools) -> Floats:
+    """``low <= T < high``: 0.15 rather than 0.15000000000000002, and for dates a whole day."""
+    middle = low / 2 + high / 2
+    middle = np.where((low <= middle) & (middle < high), middle, low)
+    with np.errstate(all="ignore"):
+        places = 11 - np.floor(np.log10(np.maximum(np.abs(low), np.abs(high))))
+        scale = _POWERS[places.clip(0, 22).astype(np.intp)]
+        candidates = [np.rint(middle * scale) / scale]
+    if is_date.any():
+        candidates += [np.where(is_date, middle // unit * unit, np.nan) for unit in (1, 60, DAY)]
+    chosen = middle
+    for candidate in candidates:
+        close = is_date | (np.abs(candidate - middle) <= (high / 8 - low / 8))
+        chosen = np.where(close & (low <= candidate) & (candidate < high), candidate, chosen)
+    return chosen + 0.0
+
+
+def down_to_values(low: Floats, high: Floats, values: Floats) -> Floats:
+    """C4.5's: the largest of ``values`` that does not exceed the midpoint."""
+    values = np.sort(values)
+    # Decimals that are exactly halfway may land a few bits above the midpoint as floats.
+    middle = low / 2 + high / 2 + (high / 2 - low / 2) * 1e-9
+    chosen = values[np.searchsorted(values, middle, side="right") - 1]
+    return np.where(chosen < high, chosen, low)

@@ -1,0 +1,185 @@
+"""Models to and from JSON values. A tag, a key that starts with ``$``, marks what JSON lacks."""
+
+import datetime
+import math
+import pkgutil
+from decimal import Decimal
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clearwood.arrays import Array
+from clearwood.data.limits import MOST_CLASSES, MOST_COLUMNS, MOST_LEVELS
+from clearwood.data.schema import Column, Kind, Label, Schema
+from clearwood.errors import ClearwoodError
+from clearwood.models.conditions import Condition, Interval, IsMissing, Linear, OneOf
+from clearwood.models.decision import Decision
+from clearwood.models.model import Model, require
+
+_MODELS = {
+    "tree": "clearwood.models.tree:Tree",
+    "rules": "clearwood.models.rule_set:RuleSet",
+    "bayes": "clearwood.models.bayes:Bayes",
+    "ensemble": "clearwood.models.ensemble:Ensemble",
+}
+_CONDITIONS = {Interval: "interval", OneOf: "one_of", IsMissing: "is_missing", Linear: "linear"}
+_DTYPES = ("|b1", "|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<i8", "<f4", "<f8")
+_PLAIN = (str, bool, int, float)
+# Labels that JSON has no type for: the tag, the type, how it is written and how it is read.
+_LABELS: tuple[tuple[str, type, Any, Any], ...] = (
+    ("$datetime", datetime.datetime, lambda label: label.isoformat(), pd.Timestamp),
+    ("$date", datetime.date, datetime.date.isoformat, datetime.date.fromisoformat),
+    ("$time", datetime.time, datetime.time.isoformat, datetime.time.fromisoformat),
+    ("$decimal", Decimal, str, Decimal),
+    ("$bytes", bytes, bytes.hex, bytes.fromhex),
+    ("$band", pd.Interval, lambda b: [str(float(b.left)), str(float(b.right)), b.closed],
+     lambda parts: pd.Interval(float(parts[0]), float(parts[1]), parts[2])),
+)  # fmt: skip
+
+
+class Writer:
+    def __init__(self) -> None:
+        self.pieces: list[bytes] = []  # the arrays, end to end
+        self.size = 0
+
+    def write(self, value: Any) -> Any:
+        if isinstance(value, Model):
+            state = self.write(value._state())
+            return {"$model": value.kind, "decision": self.write(vars(value.decision)), **state}
+        if isinstance(value, np.ndarray):
+            dtype = value.dtype.newbyteorder("<")
+            place = {"$array": self.size, "dtype": dtype.str, "shape": list(value.shape)}
+            self.pieces.append(value.astype(dtype, copy=False).tobytes())
+            self.size += value.nbytes
+            return place
+        if isinstance(value, Condition):
+            parts = {field.name: self.write(getattr(value, field.name)) for field in fields(value)}
+            return {"$condition": _CONDITIONS[type(value)], **parts}
+        if isinstance(value, Column):
+            return value.name
+        if isinstance(value, dict):
+            return {key: self.write(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.write(item) for item in value]
+        value = value.item() if isinstance(value, np.generic) else value
+        return (
+            {"$float": str(value)} if type(value) is float and not math.isfinite(value) else value
+        )
+
+
+class Reader:
+    def __init__(self, schema: Schema, arrays: bytes) -> None:
+        self.schema = schema
+        self.arrays = arrays
+        self.unread = len(arrays)
+
+    def read(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self.read(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        parts = {key: self.read(item) for key, item in value.items()}
+        if "$model" in parts:
+            model = pkgutil.resolve_name(_MODELS[parts["$model"]])._from_state(self.schema, parts)
+            return replace(model, decision=self._decision(**parts["decision"]))
+        if "$array" in parts:
+            return self._array(parts["$array"], parts["dtype"], parts["shape"])
+        if "$condition" in parts:
+            return self._condition(parts)
+        return float(parts["$float"]) if "$float" in parts else parts
+
+    def _array(self, offset: int, dtype: str, shape: list[int]) -> Array:
+        require(dtype in _DTYPES, "array type")
+        require(all(type(number) is int and number >= 0 for number in (offset, *shape)), "shape")
+        count = math.prod(shape)
+        self.unread -= count * np.dtype(dtype).itemsize  # so no bytes are read many times over
+        require(self.unread >= 0, "array size")
+        array = np.frombuffer(self.arrays, dtype, count, offset).reshape(shape)
+        return array.astype(array.dtype.newbyteorder("="))
+
+    def _decision(self, costs: Any, positive: Any, threshold: Any) -> Decision:
+        classes = len(self.schema.classes)
+        if costs is not None:
+            require(costs.shape == (classes, classes) and np.isfinite(costs).all(), "costs")
+        require(positive is None or (type(positive) is int and 0 <= positive < classes), "class")
+        require(math.isfinite(threshold), "threshold")
+        return Decision(costs, positive, threshold)
+
+    def _condition(self, parts: dict[str, Any]) -> Condition:
+        kind, gaps = parts["$condition"], bool(parts.get("or_missing"))
+        names = parts["columns"] if kind == "linear" else [parts["column"]]
+        columns = tuple(self.schema.columns[self.schema.positions[name]] for name in names)
+        if kind == "is_missing":
+            return IsMissing(columns[0], bool(parts["missing"]))
+        require(all(column.has_levels == (kind == "one_of") for column in columns), "condition")
+        if kind == "one_of":
+            codes = sorted({columns[0].codes[level] for level in parts["levels"]})
+            return OneOf(columns[0], tuple(columns[0].levels[code] for code in codes), gaps)
+        if kind == "interval":
+            low, high = float(parts["low"]), float(parts["high"])
+            require(low < high, "interval")
+            return Interval(columns[0], low, high, gaps)
+        *coefficients, threshold = numbers = [
+            *map(float, [*parts["coefficients"], parts["threshold"]])
+        ]
+        require(kind == "linear" and len(coefficients) == len(columns) > 0, "condition")
+        require(np.isfinite(numbers).all(), "coefficient")
+        return Linear(columns, tuple(coefficients), threshold, bool(parts["above"]), gaps)
+
+
+def write_schema(schema: Schema) -> dict[str, Any]:
+    return {
+        "target": schema.target,
+        "classes": [_write_label(label) for label in schema.classes],
+        "precedence": schema.precedence,
+        "named": schema.named,
+        "left_out": schema.left_out,
+        "columns": [
+            {"name": c.name, "kind": c.kind, "levels": c.levels, "declared": c.declared}
+            for c in schema.columns
+        ],
+    }
+
+
+def read_schema(saved: dict[str, Any]) -> Schema:
+    require(0 < len(saved["columns"]) <= MOST_COLUMNS, "number of columns")
+    schema = Schema(
+        tuple(_read_column(**column) for column in saved["columns"]),
+        tuple(_read_label(label) for label in saved["classes"]),
+        tuple(int(code) for code in saved["precedence"]),
+        str(saved["target"]),
+        bool(saved["named"]),
+        tuple((int(position), str(name)) for position, name in saved["left_out"]),
+    )
+    require(2 <= len(set(schema.classes)) == len(schema.classes) <= MOST_CLASSES, "classes")
+    require(sorted(schema.precedence) == list(range(len(schema.classes))), "order of classes")
+    require(len(set(schema.input_names)) == len(schema.input_names), "column names")
+    return schema
+
+
+def _read_column(name: Any, kind: Any, levels: Any, declared: Any) -> Column:
+    column = Column(str(name), Kind(kind), tuple(levels), bool(declared))
+    require(all(isinstance(level, _PLAIN) for level in levels), "level")
+    require(len(column.codes) == len(levels) <= MOST_LEVELS * column.has_levels, "levels")
+    return column
+
+
+def _write_label(label: Label) -> Any:
+    if isinstance(label, _PLAIN):
+        return label
+    for tag, kind, write, _ in _LABELS:
+        if isinstance(label, kind):
+            return {tag: write(label)}
+    raise ClearwoodError(
+        f"The label {label!r} is a {type(label).__name__}, which a model file cannot hold. "
+        "Turn the labels into text, and fit again."
+    )
+
+
+def _read_label(saved: Any) -> Label:
+    if isinstance(saved, _PLAIN):
+        return saved
+    [label] = [read(saved[tag]) for tag, _, _, read in _LABELS if tag in saved]
+    return label

@@ -1,0 +1,100 @@
+"""From probabilities to a class: the likeliest, the cheapest, or by a threshold."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from clearwood.arrays import Floats, Ints
+from clearwood.data.schema import Schema
+from clearwood.errors import ClearwoodError
+from clearwood.models.text import name_text, number_text
+
+TIE = 1e-9  # scores this close are equal, so that rounding never decides, here or in an export
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    costs: Floats | None = None  # actual x predicted
+    positive: int | None = None  # this class is chosen exactly when its share reaches threshold
+    threshold: float = 0.5
+
+    def merits(self, n_classes: int) -> Floats:
+        """The matrix that turns probabilities into scores between -1 and 1; the highest wins."""
+        if self.costs is None:
+            return np.eye(n_classes)
+        return -self.costs / (float(np.abs(self.costs).max()) or 1.0)
+
+    def decide(self, schema: Schema, probabilities: Floats) -> Ints:
+        """Class codes. Among scores within TIE of the best, the first in precedence wins."""
+        order = np.array(schema.precedence, np.int32)
+        scores = probabilities.T
+        scores = (scores if self.costs is None else self.merits(len(order)).T @ scores)[order]
+        scores = np.ascontiguousarray(scores)
+        if self.positive is not None:
+            reached = probabilities[:, self.positive] >= self.threshold - TIE
+            scores[schema.precedence.index(self.positive)] = np.where(reached, 2.0, -2.0)
+        good = scores >= scores.max(axis=0) - TIE
+        # A loop over classes is several times quicker than argmax over a short axis.
+        place = np.zeros(len(probabilities), np.int32)
+        waiting = ~good[0]
+        for is_good in good[1:]:
+            place += waiting
+            waiting &= ~is_good
+        return order.take(place)
+
+    def describe(self, schema: Schema) -> str:
+        """A sentence, or nothing where the likeliest class is simply predicted."""
+        names = [name_text(label) for label in schema.classes]
+        if self.positive is not None:
+            threshold = number_text(self.threshold)
+            return f"Predicts {names[self.positive]} when its probability is {threshold} or more."
+        if self.costs is None:
+            return ""
+        stated = []
+        for actual, row in enumerate(self.costs):
+            wrong = np.delete(row, actual)
+            if row[actual] == 0 and (wrong == wrong[0]).all():
+                if wrong[0] != 1:
+                    stated.append(f"missing a {names[actual]} row costs {wrong[0]:g}")
+                continue
+            stated += [
+                f"{names[actual]} predicted as {names[predicted]} costs {cost:g}"
+                for predicted, cost in enumerate(row)
+                if cost != (predicted != actual)
+            ]
+        stated.append("any other mistake costs 1" if stated else "every mistake costs 1")
+        return f"Predicts the class of least expected cost: {'; '.join(stated)}."
+
+
+def cost_matrix(schema: Schema, costs: Any) -> Floats | None:
+    """``{"bad": 5}`` or ``{actual: {predicted: cost}}`` as actual x predicted; the rest is 0/1."""
+    if costs is None:
+        return None
+    if not isinstance(costs, Mapping):
+        raise ClearwoodError(
+            f"costs is {costs!r}. Give {{class: cost}} or {{actual: {{predicted: cost}}}}."
+        )
+    matrix = 1 - np.eye(len(schema.classes))
+    for label, given in costs.items():
+        actual = schema.class_code(label, "A cost")
+        if isinstance(given, Mapping):
+            for predicted, cost in given.items():
+                matrix[actual, schema.class_code(predicted, "A cost")] = _amount(label, cost)
+        elif _amount(label, given) < 0:
+            raise ClearwoodError(
+                f"The cost of getting {label!r} wrong is {given}. Give 0 or more; a benefit is a "
+                "negative cost on a stated pair of actual and predicted class."
+            )
+        else:
+            matrix[actual] *= given
+    return matrix
+
+
+def _amount(label: Any, cost: Any) -> float:
+    if not isinstance(cost, Real) or not math.isfinite(cost):
+        raise ClearwoodError(f"The cost for {label!r} is {cost!r}. Give a finite number.")
+    return float(cost)

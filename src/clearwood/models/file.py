@@ -1,0 +1,84 @@
+"""The model file: a zip of ``model.json`` and ``arrays.bin``. Nothing in it is ever executed."""
+
+import json
+import os
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+from clearwood.data.limits import MOST_MODEL_BYTES, check_limit
+from clearwood.errors import ClearwoodError
+from clearwood.models.codec import Reader, Writer, read_schema, write_schema
+from clearwood.models.model import Model, as_model, require
+from clearwood.writing import replacing
+
+FORMAT = "clearwood-model"
+VERSION = 1
+_DOCUMENT, _ARRAYS = "model.json", "arrays.bin"
+_MOST_DOCUMENT_BYTES = 2**28
+_DAMAGE = (
+    *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError),
+    *(OSError, EOFError, zipfile.BadZipFile, zlib.error),
+)
+
+
+def save(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write a model or fitted estimator. An existing file is replaced whole, or not at all."""
+    model = as_model(model)
+    writer = Writer()
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "schema": write_schema(model.schema),
+        "model": writer.write(model),
+    }
+    text = json.dumps(document, allow_nan=False, separators=(",", ":")).encode()
+    remedy = "Use fewer or smaller members."
+    check_limit(writer.size + len(text), MOST_MODEL_BYTES, "The model", "bytes", remedy)
+    check_limit(len(text), _MOST_DOCUMENT_BYTES, "The model's description", "bytes", remedy)
+    with (
+        replacing(path) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        # Opened by name, a member gets a fixed date: the same model gives the same bytes.
+        for name, pieces in ((_DOCUMENT, [text]), (_ARRAYS, writer.pieces)):
+            with archive.open(name, "w", force_zip64=writer.size >= 2**30) as member:
+                for piece in pieces:
+                    member.write(piece)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a saved model, checking all of it first."""
+    name = repr(str(path))
+    try:
+        file = Path(path).expanduser().open("rb")  # noqa: SIM115 - closed below
+    except OSError as error:
+        raise ClearwoodError(f"Cannot open the model {name}: {error.strerror}.") from error
+    try:
+        with file, zipfile.ZipFile(file) as archive:
+            document = json.loads(_read(archive, _DOCUMENT, _MOST_DOCUMENT_BYTES))
+            require(document["format"] == FORMAT, "format")
+            version = document["version"]
+            require(type(version) is int and version > 0, "version")
+            if version <= VERSION:
+                arrays = _read(archive, _ARRAYS, MOST_MODEL_BYTES)
+                model = Reader(read_schema(document["schema"]), arrays).read(document["model"])
+                return as_model(model)
+    except _DAMAGE as error:
+        raise ClearwoodError(
+            f"{name} is damaged, or is not a Clearwood model ({str(error)[:100]}). "
+            "Restore it from a copy, or fit the model again."
+        ) from error
+    raise ClearwoodError(
+        f"{name} was saved by a newer Clearwood, in format version {version}; this one reads up "
+        f"to version {VERSION}. Upgrade Clearwood to open it."
+    )
+
+
+def _read(archive: zipfile.ZipFile, name: str, most: int) -> bytes:
+    info = archive.getinfo(name)
+    require(info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED), "compression")
+    require(info.file_size <= most, f"size of {name}")
+    with archive.open(info) as member:
+        return member.read(info.file_size + 1)

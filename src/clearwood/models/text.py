@@ -1,0 +1,67 @@
+"""How names, numbers, dates and class shares are spelled wherever a model is shown."""
+
+import re
+
+import numpy as np
+
+from clearwood.arrays import Floats
+from clearwood.data.schema import Column, Kind, Schema
+
+DAY = 86_400
+_AWKWARD = re.compile(r"^\s|\s$|^$|^['\"]|[,{}|]|: | or missing$")
+_MOST_SHARES = 4
+
+
+def name_text(name: object) -> str:
+    """A name, level or label as given; quoted if it could be misread or could steer a terminal."""
+    text = str(name)
+    return text if text.isprintable() and not _AWKWARD.search(text) else repr(text)
+
+
+def number_text(number: float) -> str:
+    """The shortest text that reads back as exactly this number."""
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def date_text(seconds: float) -> str:
+    stamp = np.datetime64(round(seconds * 1e6), "us")
+    unit = "D" if seconds % DAY == 0 else "s" if seconds % 1 == 0 else "us"
+    return str(stamp.astype(f"M8[{unit}]")).replace("T", " ")
+
+
+def value_text(column: Column, value: float) -> str:
+    """An encoded value in the user's terms."""
+    if np.isnan(value):
+        return "missing"
+    if column.has_levels:
+        return name_text(column.levels[int(value)])
+    return date_text(value) if column.kind is Kind.DATE else number_text(value)
+
+
+def amount_text(amount: float) -> str:
+    """A count of rows or a weight, which blending can make fractional."""
+    return f"{amount:,.1f}".removesuffix(".0")
+
+
+def rows_text(rows: float, weight: float) -> str:
+    """True rows, with their weight beside them where it differs."""
+    count, weighted = amount_text(rows), amount_text(weight)
+    text = f"{count} {'row' if count == '1' else 'rows'}"
+    return text if weighted == count else f"{text}, weight {weighted}"
+
+
+def percent_text(share: float) -> str:
+    """Whole percents that never round to none or all."""
+    if 0 < share < 0.005 or 0.995 <= share < 1:
+        return "<1%" if share < 0.5 else ">99%"
+    return f"{share:.0%}"
+
+
+def shares_text(schema: Schema, shares: Floats) -> str:
+    """The classes that are present, largest first: ``no 93%, yes 7%``."""
+    present = [code for code in np.argsort(-shares, kind="stable") if shares[code] > 0]
+    parts = [(name_text(schema.classes[code]), shares[code]) for code in present]
+    if len(parts) > _MOST_SHARES:
+        rest = parts[_MOST_SHARES - 1 :]
+        parts[_MOST_SHARES - 1 :] = [(f"{len(rest)} others", sum(share for _, share in rest))]
+    return ", ".join(f"{name} {percent_text(share)}" for name, share in parts)

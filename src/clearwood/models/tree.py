@@ -1,0 +1,222 @@
+"""A decision tree as flat arrays; :mod:`clearwood.kernels.nodes` gives their layout."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from clearwood.arrays import Array, Bools, Floats, Ints
+from clearwood.data.sample import Sample
+from clearwood.data.schema import Schema
+from clearwood.data.table import Table
+from clearwood.errors import counted
+from clearwood.kernels import routing
+from clearwood.kernels.nodes import BLEND, LEAF
+from clearwood.models.conditions import Condition, taking_gaps
+from clearwood.models.model import Model, State
+from clearwood.models.text import name_text, rows_text, shares_text
+from clearwood.models.tree_state import read_tree, write_tree
+from clearwood.models.tree_tests import branch_conditions
+
+if TYPE_CHECKING:
+    from clearwood.models.rule import Rule
+
+_DEEPEST_INDENT = 40
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Tree(Model):
+    """Node 0 is the root, and a node's children always come after it."""
+
+    kind = "tree"
+
+    nodes: Array
+    pool: Floats
+    counts: Floats  # by node and class: the training weight
+    rows: Floats  # by node: true training rows, in fractions where missing values blend
+    smoothed: Floats | None = None  # the probabilities, where they are not the shares of counts
+    by_entropy: bool = False  # whether importance is measured by entropy, or else by Gini
+
+    @property
+    def size(self) -> int:
+        return int(self.is_leaf.sum())
+
+    @property
+    def depth(self) -> int:
+        return int(self.depths.max())
+
+    @property
+    def summary(self) -> str:
+        size = counted(self.size, "leaf", "leaves")
+        rows = rows_text(self.rows[0], self.weights[0])
+        return f"Tree for {name_text(self.schema.target)}: {size}, depth {self.depth:,}, {rows}"
+
+    @cached_property
+    def rules(self) -> tuple["Rule", ...]:
+        """One rule per leaf."""
+        from clearwood.models.leaf_rules import leaf_rules
+
+        return leaf_rules(self)
+
+    @property
+    def is_leaf(self) -> Bools:
+        return np.asarray(self.nodes["kind"] == LEAF)
+
+    @property
+    def parents(self) -> Ints:
+        """-1 for the root."""
+        return self._ancestry[0]
+
+    @property
+    def depths(self) -> Ints:
+        return self._ancestry[1]
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each node's training weight. A row that blends enters a child in proportion to it."""
+        return np.asarray(np.einsum("nk->n", self.counts))
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each node's probabilities. An empty node has those of its parent."""
+        if self.smoothed is not None:
+            return self.smoothed
+        empty = np.flatnonzero(self.weights == 0)
+        shares = self.counts / np.where(self.weights == 0, 1.0, self.weights)[:, None]
+        for index in empty:
+            shares[index] = shares[self.parents[index]]
+        return np.asarray(shares)
+
+    @property
+    def blends(self) -> bool:
+        """Whether a row with a missing value can reach several leaves."""
+        return bool((self.nodes["missing"][~self.is_leaf] == BLEND).any())
+
+    def children(self, index: int) -> range:
+        first = int(self.nodes[index]["first"])
+        return range(first, first + int(self.nodes[index]["branches"]))
+
+    def conditions(self, index: int, *, brief: bool = False) -> tuple[Condition, ...]:
+        """What leads to each child. Where none takes a missing value, it blends.
+
+        ``brief`` says "or missing" only where training saw a gap, which is how trees are shown.
+        """
+        conditions = branch_conditions(self.schema, self.nodes[index], self.pool)
+        if brief and not self.nodes[index]["gaps"]:
+            return tuple(taking_gaps(condition, False) for condition in conditions)
+        return conditions
+
+    def walk(self, *, brief: bool = False) -> Iterator[tuple[int, Condition]]:
+        """Every node below the root, in reading order, with the condition that leads to it."""
+        waiting = list(zip(self.children(0), self.conditions(0, brief=brief), strict=True))[::-1]
+        while waiting:
+            index, condition = waiting.pop()
+            yield index, condition
+            branches = zip(self.children(index), self.conditions(index, brief=brief), strict=True)
+            waiting += list(branches)[::-1]
+
+    def ends(self, table: Table, rows: Ints) -> Ints:
+        """Each row's leaf, or the first node that blends it. The table must have this schema."""
+        return self._route(table, rows)[0]
+
+    def tally(self, sample: Sample) -> tuple[Floats, Floats]:
+        """The class weights and the rows of a sample that reach each node."""
+        table, classes = sample.table.conform(self.schema), sample.n_classes
+        ends, blended = self._route(table, sample.rows)
+        single = np.ones(len(sample))
+        single[blended] = 0
+        amounts = np.empty((len(self.nodes), classes + 1))
+        cells = ends.astype(np.intp) * classes + sample.labels
+        counts = np.bincount(cells, sample.weights * single, len(self.nodes) * classes)
+        amounts[:, :-1] = counts.reshape(-1, classes)
+        amounts[:, -1] = np.bincount(ends, single, len(self.nodes))
+        if len(blended):
+            by_row = np.zeros((len(blended), classes + 1))
+            by_row[np.arange(len(blended)), sample.labels[blended]] = sample.weights[blended]
+            by_row[:, -1] = 1
+            self._blend(table, sample.rows[blended], amounts, by_row, to_rows=False)
+        routing.sum_upwards(self.nodes, amounts)
+        return amounts[:, :-1].copy(), amounts[:, -1].copy()
+
+    def recounted(self, sample: Sample) -> Self:
+        """The same tests, with the counts of another sample."""
+        counts, rows = self.tally(sample)
+        return replace(self, counts=counts, rows=rows, smoothed=None)
+
+    def pruned(self, leaves: Bools) -> Self:
+        """The tree in which the flagged nodes are leaves."""
+        nodes = self.nodes.copy()
+        nodes[leaves | self.is_leaf] = 0
+        kept = np.flatnonzero(replace(self, nodes=nodes).depths >= 0)
+        nodes = nodes.take(kept)
+        nodes["first"] = np.searchsorted(kept, nodes["first"])
+        lengths = nodes["stop"] - nodes["start"]
+        stops = np.cumsum(lengths)
+        pool = self.pool[np.arange(stops[-1]) + np.repeat(nodes["stop"] - stops, lengths)]
+        nodes["start"], nodes["stop"] = stops - lengths, stops
+        smoothed = None if self.smoothed is None else self.smoothed[kept]
+        counts, rows = self.counts.take(kept, axis=0), self.rows.take(kept)
+        return replace(self, nodes=nodes, pool=pool, counts=counts, rows=rows, smoothed=smoothed)
+
+    @cached_property
+    def steps(self) -> Array:
+        steps = np.zeros(len(self.nodes), routing.STEP)
+        routing.pack_steps(self.nodes, self.pool, self.schema.level_counts, steps)
+        return steps
+
+    @cached_property
+    def _ancestry(self) -> tuple[Ints, Ints]:
+        parents, depths = np.full((2, len(self.nodes)), -1, np.int32)
+        routing.trace(self.nodes, parents, depths)
+        return parents, depths
+
+    def _route(self, table: Table, rows: Ints) -> tuple[Ints, Array]:
+        """Where each row's single path ends, and the positions of those that end above a leaf."""
+        ends, moving = np.empty(len(rows), np.int32), np.empty(routing.BLOCK, np.int32)
+        if routing.route(self.nodes, self.steps, self.pool, table.cells, rows, ends, moving):
+            return ends, np.flatnonzero(~self.is_leaf[ends])
+        return ends, np.empty(0, np.intp)
+
+    def _blend(
+        self, table: Table, rows: Ints, by_node: Floats, by_row: Floats, *, to_rows: bool
+    ) -> None:
+        scratch = np.empty(len(self.nodes), np.int32), np.empty(len(self.nodes))
+        tree = self.nodes, self.pool, self.weights
+        routing.blend(*tree, table.cells, rows, by_node, by_row, to_rows, *scratch)
+
+    def _probabilities(self, table: Table, rows: Ints) -> Floats:
+        ends, blended = self._route(table, rows)
+        probabilities = self.shares.take(ends, axis=0)
+        if len(blended):
+            mixed = np.zeros((len(blended), probabilities.shape[1]))
+            self._blend(table, rows[blended], self.shares, mixed, to_rows=True)
+            probabilities[blended] = mixed
+        return probabilities
+
+    def _body(self) -> str:
+        labels, is_leaf = self.decide(self.shares), self.is_leaf
+
+        def outcome(index: int) -> str:
+            label = name_text(self.schema.classes[labels[index]])
+            if not self.weights[index]:
+                return f": {label} (no rows)"
+            rows = rows_text(self.rows[index], self.weights[index])
+            return f": {label} ({rows}; {shares_text(self.schema, self.shares[index])})"
+
+        lines = [f"every row{outcome(0)}"] if is_leaf[0] else []
+        for index, condition in self.walk(brief=True):
+            depth = self.depths[index] - 1
+            indent = "|   " * min(depth, _DEEPEST_INDENT)
+            indent += f"[depth {depth + 1}] " if depth > _DEEPEST_INDENT else ""
+            lines.append(f"{indent}{condition}{outcome(index) if is_leaf[index] else ''}")
+        return "\n".join(lines)
+
+    def _state(self) -> State:
+        extra = {"smoothed": self.smoothed, "by_entropy": self.by_entropy}
+        return write_tree(self.nodes, self.pool, self.counts, self.rows) | extra
+
+    @classmethod
+    def _from_state(cls, schema: Schema, state: State) -> Self:
+        return cls(schema=schema, **read_tree(schema, state))

@@ -1,0 +1,79 @@
+"""A node's test as conditions, and conditions as a node's test."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, assert_never
+
+import numpy as np
+
+from clearwood.arrays import Array, Floats
+from clearwood.data.schema import Kind, Schema
+from clearwood.kernels.nodes import CUTS, EACH, LEAF, LINEAR, MISSING, NODE, SUBSET
+from clearwood.models.conditions import Condition, Interval, IsMissing, Linear, OneOf
+
+
+def branch_conditions(schema: Schema, node: Any, pool: Floats) -> tuple[Condition, ...]:
+    kind, missing = int(node["kind"]), int(node["missing"])
+    if kind == LEAF:
+        return ()
+    column, numbers = schema.columns[node["column"]], pool[node["start"] : node["stop"]].tolist()
+    if kind == MISSING:
+        return IsMissing(column, False), IsMissing(column)
+    if kind == LINEAR:
+        columns = tuple(schema.columns[int(index)] for index in numbers[1::2])
+        terms = columns, tuple(numbers[2::2]), numbers[0]
+        return Linear(*terms, False, missing == 0), Linear(*terms, True, missing == 1)
+    if not column.has_levels:
+        bounds = enumerate(pairwise([-math.inf, *numbers, math.inf]))
+        return tuple(Interval(column, low, high, at == missing) for at, (low, high) in bounds)
+    if kind == EACH:
+        groups = [(level,) for level in column.levels]
+    elif kind == SUBSET:
+        listed = OneOf(column, tuple(column.levels[int(code)] for code in numbers))
+        return OneOf(column, listed.levels, missing == 0), OneOf(
+            column, listed.others, missing == 1
+        )
+    else:
+        edges = [0, *(math.floor(cut) + 1 for cut in numbers), len(column.levels)]
+        groups = [column.levels[start:stop] for start, stop in pairwise(edges)]  # type: ignore[misc]
+    return tuple(OneOf(column, group, at == missing) for at, group in enumerate(groups))
+
+
+def binary_nodes(
+    schema: Schema, tests: Sequence[Condition | None], firsts: Sequence[int], gaps: Sequence[bool]
+) -> tuple[Array, Floats]:
+    """The nodes and pool of a tree of two-way tests, for learners with a search of their own.
+
+    Node ``i`` is a leaf if ``tests[i]`` is None. Otherwise rows that satisfy it go to node
+    ``firsts[i]`` and the rest to the next. A test is ``x <= T``, a :class:`OneOf`, "is not missing"
+    or a :class:`Linear` that is not ``above``. ``gaps[i]`` is whether training saw a gap there.
+    """
+    nodes, pool = np.zeros(len(tests), NODE), list[float]()
+    for index, test in enumerate(tests):
+        if test is None:
+            continue
+        numbers: Sequence[float]
+        match test:
+            case Interval():
+                kind, numbers = CUTS, [test.high]
+            case OneOf():
+                kind, numbers = SUBSET, test.codes
+                if test.column.kind is Kind.ORDINAL and numbers[-1] == len(numbers) - 1:
+                    kind, numbers = CUTS, [numbers[-1]]
+            case IsMissing():
+                kind, numbers = MISSING, []
+            case Linear():
+                places = [schema.positions[column.name] for column in test.columns]
+                pairs = np.column_stack([places, test.coefficients]).ravel()
+                kind, numbers = LINEAR, [test.threshold, *pairs]
+            case _:
+                assert_never(test)
+        column = schema.positions[
+            (test.columns[0] if isinstance(test, Linear) else test.column).name
+        ]
+        missing = 1 if isinstance(test, IsMissing) or not test.or_missing else 0
+        stop = len(pool) + len(numbers)
+        nodes[index] = column, firsts[index], 2, missing, len(pool), stop, kind, gaps[index]
+        pool += numbers
+    return nodes, np.array(pool, np.float64)

@@ -1,0 +1,102 @@
+"""Independent jobs (folds, members) run on threads or an executor, with progress and stopping."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from numbers import Integral
+from typing import Any, TypeVar
+
+from clearwood.errors import ClearwoodError
+
+Shared = TypeVar("Shared")
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+Display = Callable[[str, float, float], None]  # the label, how much is done, and the total
+
+_display: ContextVar[Display | None] = ContextVar("display", default=None)
+_stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
+
+
+@contextmanager
+def showing_progress(display: Display | None) -> Iterator[None]:
+    token = _display.set(display)
+    try:
+        yield
+    finally:
+        _display.reset(token)
+
+
+@contextmanager
+def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
+    """Give a function to call with how much is done. Work nested in this stays quiet."""
+    display = _display.get() or (lambda *_: None)
+    display(label, 0, total)
+    try:
+        with showing_progress(None):
+            yield lambda done: display(label, done, total)
+    finally:
+        display(label, total, total)
+
+
+def checkpoint() -> None:
+    """Give up a job whose caller was interrupted: only the main thread hears Ctrl-C."""
+    stop = _stop.get()
+    if stop is not None and stop.is_set():
+        raise CancelledError
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """As in scikit-learn: ``None`` is one thread, -1 every core, -2 all but one."""
+    if n_jobs is None:
+        return 1
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ClearwoodError(
+            f"n_jobs is {n_jobs!r}. Give a number of threads, or -1 for all cores."
+        )
+    return int(n_jobs) if n_jobs > 0 else max(1, (os.cpu_count() or 1) + 1 + int(n_jobs))
+
+
+def run_jobs(
+    function: Callable[[Shared, Job], Result],
+    shared: Shared,
+    jobs: Sequence[Job],
+    *,
+    label: str,
+    n_jobs: int | None = None,
+    executor: Any = None,
+) -> list[Result]:
+    """``[function(shared, job) for job in jobs]``. A Dask client is sent ``shared`` only once."""
+    threads = thread_count(n_jobs)
+    with progress(label, len(jobs)) as advance:
+        if executor is not None:
+            if hasattr(executor, "scatter"):
+                [shared] = executor.scatter([shared], broadcast=True, hash=False)
+            return _collect([executor.submit(function, shared, job) for job in jobs], advance)
+        if threads == 1 or _stop.get() is not None:  # a job's own jobs stay on its thread
+            results = []
+            for job in jobs:
+                checkpoint()
+                results.append(function(shared, job))
+                advance(len(results))
+            return results
+        stop = threading.Event()
+        with ThreadPoolExecutor(threads, initializer=_stop.set, initargs=(stop,)) as pool:
+            try:
+                return _collect([pool.submit(function, shared, job) for job in jobs], advance)
+            finally:
+                stop.set()
+
+
+def _collect(futures: list[Any], advance: Callable[[float], None]) -> list[Any]:
+    results = []
+    try:
+        for future in futures:
+            results.append(future.result())
+            advance(len(results))
+    finally:
+        for future in futures[len(results) :]:
+            future.cancel()
+    return results
