@@ -46,6 +46,8 @@ class Schema:
     target: str = "class"
     named: bool = True  # False when learned from an array, whose columns go by position
     left_out: tuple[tuple[int, str], ...] = ()  # position and name of each unused input column
+    gap_spellings: tuple[str, ...] = ()  # what the user said marks a gap in their files
+    date_order: str | None = None  # how they said to read their files' dates
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -87,6 +89,11 @@ class Schema:
         """The classes as an array, to be indexed by class codes."""
         numeric = all(isinstance(label, bool | int | float) for label in self.classes)
         return np.array(self.classes, dtype=None if numeric else object)
+
+    @property
+    def probability_names(self) -> list[str]:
+        """The columns that follow ``prediction`` wherever rows are scored."""
+        return [f"probability_{label}" for label in self.classes]
 
     def class_code(self, label: Label, setting: str) -> int:
         """Find a class that the user named in ``setting``, by value or else by its spelling."""

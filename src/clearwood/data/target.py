@@ -62,7 +62,7 @@ def case_counts(weights: Any, rows: int) -> Floats | None:
         counts = np.full(rows, counts)
     if counts.shape != (rows,):
         raise ClearwoodError(
-            f"sample_weight has the shape {counts.shape}. Give one weight for each of {rows:,} rows."
+            f"sample_weight has the shape {counts.shape}. Give one for each of {rows:,} rows."
         )
     if len(wrong := np.flatnonzero(~(counts >= 0) | (counts > 1e100))):
         raise ClearwoodError(

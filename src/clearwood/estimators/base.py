@@ -94,7 +94,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.model_ = model
         self.classes_ = model.classes
         self.n_features_in_ = len(model.schema.input_names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if model.schema.named:
             self.feature_names_in_ = np.array(model.schema.input_names, object)
         return self

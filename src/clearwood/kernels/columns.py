@@ -12,7 +12,7 @@ import numpy as np
 
 from clearwood.arrays import Array, Bools, Floats, Ints
 from clearwood.kernels.bits import lowest_bit, take_flags
-from clearwood.kernels.compile import inlined, unsigned
+from clearwood.kernels.compile import inlined, int64, unsigned
 from clearwood.kernels.nodes import LEAF, Cells
 from clearwood.kernels.purity import ENTROPY, n_log_n, purity, weight_of
 from clearwood.kernels.scans import NO_GAIN, Goal, Rows
@@ -86,9 +86,9 @@ def best_column(
             best, winner, best_score = split, column, score
             for at in range(split.marks):
                 search.marks[at], search.uppers[at] = bins.marks[at], bins.uppers[at]
-        if not policy.c45 and winner >= 0:
-            if tried >= search.tries or (best.gain >= perfect and not policy.ratio):
-                break
+        enough = tried >= search.tries or (best.gain >= perfect and not policy.ratio)
+        if enough and winner >= 0 and not policy.c45:
+            break
     return winner, best
 
 
@@ -127,7 +127,7 @@ def _search_column(
 def _count_codes(codes: Array, keys: int, seen: Array, node: Node, bins: Bins, classes: int) -> int:
     counts, ids, labels, weights = bins.counts, node.ids, node.rows.labels, node.rows.weights
     for at in range(len(ids)):
-        code = np.int64(codes[unsigned(ids[at])])
+        code = int64(codes[unsigned(ids[at])])
         counts[unsigned(code * classes + labels[at])] += weights[at]
         seen[unsigned(code)] = 1
     used = 0
@@ -191,4 +191,4 @@ def _c45_choice(search: Search, weight: float) -> int:
 def _draw(random: Array, count: int) -> int:
     """A number below ``count``, from the high bits of Knuth's 64-bit linear congruence."""
     random[0] = random[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return np.int64(random[0] >> np.uint64(33)) * count >> 31  # type: ignore[no-any-return]
+    return int64(random[0] >> np.uint64(33)) * count >> 31

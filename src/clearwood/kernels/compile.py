@@ -21,6 +21,7 @@ _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrap
 
 # Wrap a hot index in this: Numba tests every signed index for being negative.
 unsigned = cast(Callable[[Any], int], numba.uint64)
+int64 = cast(Callable[[Any], int], numba.int64)  # so that narrow and wide numbers compile as one
 
 
 def kernel(function: Function) -> Function:

@@ -10,7 +10,7 @@ import numpy as np
 
 from clearwood.arrays import Array, Bools, Floats, Ints
 from clearwood.kernels.columns import Columns, Node, Search, best_column
-from clearwood.kernels.compile import inlined, kernel, unsigned
+from clearwood.kernels.compile import inlined, int64, kernel, unsigned
 from clearwood.kernels.nodes import BLEND, CUTS, EACH, LEAF, count_below
 from clearwood.kernels.partition import (
     Spare,
@@ -84,11 +84,11 @@ def grow(
                 continue
             used[CHOSEN] = 1
 
-        branches, first = np.int64(test.branches), used[NODES]
+        branches, first = int64(test.branches), used[NODES]
         if first + branches > len(tree.nodes):
             return NODES, first + branches
         if test.stop > len(tree.pool):
-            return POOL, np.int64(test.stop)
+            return POOL, int64(test.stop)
         if top + branches > len(tree.open):
             return OPEN, top + branches
         test.gaps = (
@@ -187,7 +187,7 @@ def _record_test(
             high = columns.lowest[place, search.uppers[at]]
         elif test.kind == CUTS:
             entries = stack.lists[~place, start : start + size]
-            cut = count_below(entries, 0, size, np.int64(search.uppers[at]) << 32)
+            cut = count_below(entries, 0, size, int64(search.uppers[at]) << 32)
             column = test.column * column_step
             low = values[stack.ids[start + (entries[cut - 1] & LOW_HALF)] * row_step + column]
             high = values[stack.ids[start + (entries[cut] & LOW_HALF)] * row_step + column]

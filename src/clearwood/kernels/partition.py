@@ -6,11 +6,9 @@ where missing values blend they may reach above it: such a row enters every chil
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from clearwood.arrays import Array, Bools, Floats, Ints
 from clearwood.kernels.columns import Columns
-from clearwood.kernels.compile import inlined, unsigned
+from clearwood.kernels.compile import inlined, int64, unsigned
 from clearwood.kernels.nodes import BLEND, CUTS, branch_for
 from clearwood.kernels.sorting import LOW_HALF, MISSING_RANK
 
@@ -23,7 +21,7 @@ class Stack(NamedTuple):
 
 
 class Spare(NamedTuple):
-    """Scratch. The first five have room for a node's rows, the rest for its branches and one more."""
+    """Scratch: up to ``entries``, by row of a node; after that, by branch."""
 
     branches: Ints
     moved: Ints
@@ -48,14 +46,14 @@ def assign_branches(
     if place >= 0:
         codes, ids = columns.codes[place], stack.ids[start:]
         for at in range(len(branches)):
-            key = np.int64(codes[unsigned(ids[at])]) - 1
-            branch = np.int64(key > mark) if simple else branch_for(kind, marks, 0, count, key)
+            key = int64(codes[unsigned(ids[at])]) - 1
+            branch = int64(key > mark) if simple else branch_for(kind, marks, 0, count, key)
             branches[at] = missing if key < 0 else branch
             gaps += key < 0
     else:
         for entry in stack.lists[~place, start : start + len(branches)]:
             key = entry >> 32
-            branch = np.int64(key > mark) if simple else branch_for(kind, marks, 0, count, key)
+            branch = int64(key > mark) if simple else branch_for(kind, marks, 0, count, key)
             branches[unsigned(entry & LOW_HALF)] = missing if key == MISSING_RANK else branch
             gaps += key == MISSING_RANK
     return gaps
@@ -67,7 +65,7 @@ def deal_two(stack: Stack, spare: Spare, start: int, size: int, counts: Floats) 
     ids, labels, weights = stack.ids[start:], stack.labels[start:], stack.weights[start:]
     left, right = 0, 0
     for at in range(size):
-        branch, row, label, weight = np.int64(spare.branches[at]), ids[at], labels[at], weights[at]
+        branch, row, label, weight = int64(spare.branches[at]), ids[at], labels[at], weights[at]
         counts[unsigned(branch), unsigned(label)] += weight
         spare.moved[at] = (right if branch else left) << 1 | branch
         here, there = unsigned(left), unsigned(right)

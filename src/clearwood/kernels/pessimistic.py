@@ -119,7 +119,7 @@ def _estimate(trial: Trial, start: int, stop: int, index: int) -> tuple[float, f
 
 @inlined
 def _deal(trial: Trial, index: int, start: int, stop: int, top: int, keep: bool) -> bool:
-    """Stack each child's rows from ``top``; child ``b`` gets ``offsets[b]`` to ``offsets[b + 1]``."""
+    """Stack each child's rows from ``top``; child b's begin at ``offsets[b]``."""
     node, offsets, shares = trial.nodes[index], trial.offsets, trial.shares
     ids, weights, branches = trial.ids, trial.weights, trial.branches
     for branch in range(node.branches):

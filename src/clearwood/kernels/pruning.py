@@ -57,7 +57,7 @@ def _merge(heaps: Ints, alphas: Floats, one: int, other: int) -> int:
 
 @kernel
 def unprofitable(nodes: Array, losses: Floats, slack: float, cut: Bools) -> None:
-    """Flag, from the bottom up, each node whose loss as a leaf is within ``slack`` of its subtree's."""
+    """From the bottom up, flag each node that loses at most ``slack`` more than its subtree."""
     for index in range(len(nodes) - 1, -1, -1):
         below = 0.0
         for child in range(nodes[index].first, nodes[index].first + nodes[index].branches):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from clearwood.arrays import Array, Floats, Ints
-from clearwood.kernels.compile import inlined, kernel, unsigned
+from clearwood.kernels.compile import inlined, int64, kernel, unsigned
 from clearwood.kernels.nodes import (
     BLEND,
     CUTS,
@@ -61,12 +61,12 @@ def _hurry(steps: Array, cells: Cells, rows: Ints, ends: Ints, moving: Ints) -> 
         for turn in range(count):
             at = unsigned(moving[turn])
             step = steps[unsigned(ends[at])]
-            flags = np.int64(step.flags)
+            flags = int64(step.flags)
             value = values[unsigned(rows[at] * row_step + (flags >> _FLAG_BITS) * column_step)]
             gap = np.isnan(value)
             by_level = (flags & _BY_LEVEL) != 0
             code = int(value if by_level & ~gap else 0.0)
-            right = (step.levels >> code & 1) if by_level else np.int64(value > step.threshold)
+            right = (step.levels >> code & 1) if by_level else int64(value > step.threshold)
             child = step.first + (flags & _GAP_GOES_RIGHT if gap else right)
             ends[at] = child
             moving[unsigned(still)] = at

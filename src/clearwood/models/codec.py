@@ -3,8 +3,8 @@
 import datetime
 import math
 import pkgutil
-from decimal import Decimal
 from dataclasses import fields, replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -136,6 +136,8 @@ def write_schema(schema: Schema) -> dict[str, Any]:
         "precedence": schema.precedence,
         "named": schema.named,
         "left_out": schema.left_out,
+        "gap_spellings": schema.gap_spellings,
+        "date_order": schema.date_order,
         "columns": [
             {"name": c.name, "kind": c.kind, "levels": c.levels, "declared": c.declared}
             for c in schema.columns
@@ -152,6 +154,8 @@ def read_schema(saved: dict[str, Any]) -> Schema:
         str(saved["target"]),
         bool(saved["named"]),
         tuple((int(position), str(name)) for position, name in saved["left_out"]),
+        tuple(map(str, saved["gap_spellings"])),
+        saved["date_order"] and str(saved["date_order"]),
     )
     require(2 <= len(set(schema.classes)) == len(schema.classes) <= MOST_CLASSES, "classes")
     require(sorted(schema.precedence) == list(range(len(schema.classes))), "order of classes")

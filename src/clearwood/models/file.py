@@ -52,7 +52,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     """Open a saved model, checking all of it first."""
     name = repr(str(path))
     try:
-        file = Path(path).expanduser().open("rb")  # noqa: SIM115 - closed below
+        file = Path(path).expanduser().open("rb")
     except OSError as error:
         raise ClearwoodError(f"Cannot open the model {name}: {error.strerror}.") from error
     try:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
@@ -19,9 +19,6 @@ from clearwood.models.model import Model, State
 from clearwood.models.text import name_text, rows_text, shares_text
 from clearwood.models.tree_state import read_tree, write_tree
 from clearwood.models.tree_tests import branch_conditions
-
-if TYPE_CHECKING:
-    from clearwood.models.rule import Rule
 
 _DEEPEST_INDENT = 40
 
@@ -52,13 +49,6 @@ class Tree(Model):
         size = counted(self.size, "leaf", "leaves")
         rows = rows_text(self.rows[0], self.weights[0])
         return f"Tree for {name_text(self.schema.target)}: {size}, depth {self.depth:,}, {rows}"
-
-    @cached_property
-    def rules(self) -> tuple["Rule", ...]:
-        """One rule per leaf."""
-        from clearwood.models.leaf_rules import leaf_rules
-
-        return leaf_rules(self)
 
     @property
     def is_leaf(self) -> Bools:

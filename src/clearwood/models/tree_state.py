@@ -37,7 +37,7 @@ def read_tree(schema: Schema, state: State) -> dict[str, Any]:
     require(
         counts.shape == (len(nodes), len(schema.classes)) and rows.shape == nodes.shape, "counts"
     )
-    require(all(((0 <= part) & (part < 1e200)).all() for part in (counts, rows)), "counts")
+    require(all(((part >= 0) & (part < 1e200)).all() for part in (counts, rows)), "counts")
     _check_shape(nodes, counts.sum(axis=1))
     _check_tests(schema, nodes[nodes["kind"] != LEAF], pool)
     if (smoothed := state["smoothed"]) is not None:

@@ -36,7 +36,7 @@ def branch_conditions(schema: Schema, node: Any, pool: Floats) -> tuple[Conditio
         )
     else:
         edges = [0, *(math.floor(cut) + 1 for cut in numbers), len(column.levels)]
-        groups = [column.levels[start:stop] for start, stop in pairwise(edges)]  # type: ignore[misc]
+        groups = [column.levels[start:stop] for start, stop in pairwise(edges)]
     return tuple(OneOf(column, group, at == missing) for at, group in enumerate(groups))
 
 

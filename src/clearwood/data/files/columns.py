@@ -282,7 +282,7 @@ def _spelled(column: pd.Series) -> Cells:
         codes, values = pd.factorize(column.map(str, na_action="ignore"))
     # A gap's code is -1, which finds the blank at the end.
     spellings = [levels.spelled(value).strip() for value in values.tolist()]
-    return np.array([*spellings, ""], object)[codes]
+    return np.asarray(np.array([*spellings, ""], object)[codes])
 
 
 def _spread(values: NDArray[Any], present: NDArray[np.bool_]) -> NDArray[Any]:

@@ -32,7 +32,7 @@ class TreeLearner:
             check_number("ccp_alpha", self.ccp_alpha, 0)
             if self.ccp_alpha and self.pruning not in (None, "cost_complexity"):
                 raise ClearwoodError(
-                    f"ccp_alpha has no meaning with pruning={self.pruning!r}. Give one or the other."
+                    f"ccp_alpha means nothing with pruning={self.pruning!r}. Give only one of them."
                 )
 
     def fit(self, sample: Sample, rng: np.random.Generator) -> Tree:

@@ -1,0 +1,39 @@
+"""The ``clearwood`` command. A command imports its work only when run, so ``--help`` is quick."""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+import clearwood
+from clearwood.cli.command import command
+
+_COMMANDS = ("inspect", "fit", "show", "predict", "evaluate", "compare", "explain", "export")
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for name in _COMMANDS:
+    if find_spec(f"clearwood.cli.{name}"):
+        app.command(name)(command(getattr(import_module(f"clearwood.cli.{name}"), name)))
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"clearwood {clearwood.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Classifiers that people can read, with honest evidence of how good they are."""
+
+
+def main() -> None:
+    # A name that the terminal cannot show is spelled out rather than fatal.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    app(prog_name="clearwood")

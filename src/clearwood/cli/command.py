@@ -1,0 +1,46 @@
+"""What every command shares: groups of options, and how a user's mistake ends it."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+import typer
+
+from clearwood.cli.terminal import reporting_progress, reporting_warnings, tell
+from clearwood.errors import ClearwoodError
+
+warnings_so_far: ContextVar[list[str]] = ContextVar("warnings_so_far")
+
+
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    """Spread each dataclass parameter into its fields, which Typer then sees as options."""
+    parameters = []
+    groups: dict[str, tuple[Any, list[str]]] = {}
+    for name, parameter in inspect.signature(function).parameters.items():
+        members = {name: parameter}
+        if dataclasses.is_dataclass(parameter.annotation):
+            members = dict(inspect.signature(parameter.annotation).parameters)  # type: ignore[arg-type]
+            groups[name] = parameter.annotation, list(members)
+        parameters += [member.replace(kind=member.KEYWORD_ONLY) for member in members.values()]
+
+    @functools.wraps(function)
+    def run(**given: Any) -> None:
+        try:
+            with reporting_warnings() as shown, reporting_progress():
+                warnings_so_far.set(shown)
+                for name, (group, fields) in groups.items():
+                    given[name] = group(**{field: given.pop(field) for field in fields})
+                function(**given)
+        except ClearwoodError as error:
+            tell(f"Error: {error}")
+            raise typer.Exit(2) from None
+        except MemoryError:
+            tell("Error: This needs more memory than there is. Use fewer rows or a smaller model.")
+            raise typer.Exit(2) from None
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

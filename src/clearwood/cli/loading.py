@@ -1,0 +1,128 @@
+"""From a path and its options to an encoded table, saying how it was read."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from clearwood.cli.options import FileOptions, TableOptions
+from clearwood.cli.terminal import tell
+from clearwood.data.encode import encode
+from clearwood.data.files import Batch, Reading, ReadOptions, read_file
+from clearwood.data.sample import Sample
+from clearwood.data.schema import Schema
+from clearwood.data.table import Table
+from clearwood.errors import ClearwoodError, counted, suggestion, warn
+from clearwood.models.text import name_text, shares_text
+
+
+@dataclass(frozen=True)
+class Loaded:
+    table: Table
+    frame: Any  # as read, with every column
+    notes: tuple[str, ...]  # how it was read
+
+
+def load(path: Path, options: TableOptions, *, reserved: Collection[str] = ()) -> Loaded:
+    """A table to learn from. ``reserved`` columns have another use, and are not learned from."""
+    reading = read_file(path, read_options(options), target=options.target)
+    announce(reading)
+    names = list(reading.frame.columns)
+    if (target := options.target or reading.target) is None:
+        raise ClearwoodError(f"Name the column to predict with --target. {suggestion('', names)}")
+    if options.target is None:
+        reading = read_file(path, read_options(options), target=target)
+    loaded = encode_reading(reading, options, column_named(target, names, "--target"), reserved)
+    notes = table_notes(loaded.table)
+    for note in notes:
+        tell(note)
+    return replace(loaded, notes=(*reading.notes, *notes))
+
+
+def encode_reading(
+    reading: Reading, options: TableOptions, target: str | None, reserved: Collection[str] = ()
+) -> Loaded:
+    frame, names = reading.frame, list(reading.frame.columns)
+    weight = options.weight and column_named(options.weight, names, "--weight")
+    unused = {target, weight, *reserved, *columns_named(options.ignore, names, "--ignore")}
+    orders = {column_named(name, names, "--ordinal"): order for name, order in _orders(options)}
+    categorical = columns_named(options.categorical, names, "--categorical")
+    table = encode(
+        frame[[name for name in names if name not in unused]],
+        frame[target] if target else np.arange(len(frame)) % 2,
+        frame[weight] if weight else None,
+        categorical=[name for name in categorical if name not in unused],
+        ordinal={name: order for name, order in orders.items() if name not in unused},
+    )
+    spellings = tuple(options.missing or ())
+    schema = replace(table.schema, gap_spellings=spellings, date_order=options.dates)
+    return Loaded(replace(table, schema=schema), frame, reading.notes)
+
+
+def read_options(options: FileOptions, schema: Schema | None = None) -> ReadOptions:
+    """With a model's schema, what the user said of gaps and dates in training still holds."""
+    given = [*(options.categorical or ()), *(name for name, _ in _orders(options))]
+    return ReadOptions(
+        encoding=options.encoding,
+        delimiter=options.delimiter,
+        decimal=options.decimal,
+        skip=options.skip,
+        sheet=options.sheet,
+        missing=(*(options.missing or ()), *(schema.gap_spellings if schema else ())),
+        categorical=tuple(part.strip() for text in given for part in text.split(",")),
+        dates=options.dates or (schema.date_order if schema else None),
+    )
+
+
+def announce(reading: Reading | Batch) -> None:
+    for note in reading.notes:
+        tell(note)
+    for message in reading.warnings:
+        warn(message)
+
+
+def table_notes(table: Table) -> tuple[str, ...]:
+    schema, sample = table.schema, Sample.of(table)
+    kinds = ", ".join(f"{n:,} {kind}" for kind, n in Counter(schema.kinds.tolist()).most_common())
+    columns = f"Learning from {counted(len(sample), 'row')} and "
+    columns += f"{counted(len(schema.columns), 'column')} ({kinds})"
+    if gaps := int(np.isnan(table.values).sum()):
+        columns += f", with {counted(gaps, 'missing value')}"
+    shares = shares_text(schema, sample.class_totals / sample.class_totals.sum())
+    return f"{columns}.", f"Classes of {name_text(schema.target)}: {shares}."
+
+
+def column_named(name: str, names: list[str], flag: str) -> str:
+    if name not in names:
+        raise ClearwoodError(f"{flag}: the table has no column {name!r}. {suggestion(name, names)}")
+    return name
+
+
+def columns_named(given: list[str] | None, names: list[str], flag: str) -> list[str]:
+    """Each text is one column's name, or several with commas between."""
+    texts = given or []
+    parts = [part for text in texts for part in ([text] if text in names else text.split(","))]
+    return [column_named(part if part in names else part.strip(), names, flag) for part in parts]
+
+
+def refuse_overwriting(output: Path | None, *inputs: Path | None) -> None:
+    """Checked before the work, so that none of it is lost to a slip in a name."""
+    if output is None:
+        return
+    if not output.resolve().parent.is_dir() or output.is_dir():
+        raise ClearwoodError(f"Cannot write {str(output)!r}. Name a file in a folder that exists.")
+    if any(other and output.resolve() == other.resolve() for other in inputs):
+        raise ClearwoodError(f"{str(output)!r} is named twice, and would be lost. Choose another.")
+
+
+def _orders(options: FileOptions) -> list[tuple[str, list[str]]]:
+    orders = []
+    for text in options.ordinal or ():
+        name, equals, levels = text.partition("=")
+        if not equals:
+            raise ClearwoodError(f"--ordinal {text!r} must look like size=small,medium,large.")
+        orders.append((name.strip(), [level.strip() for level in levels.split(",")]))
+    return orders

@@ -1,0 +1,92 @@
+"""Arguments and options that several commands take."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from clearwood.learners.names import FACTORIES
+
+_reading = partial(typer.Option, rich_help_panel="Reading the table", show_default=False)
+_learning = partial(typer.Option, rich_help_panel="Learning")
+
+Data = Annotated[
+    Path, typer.Argument(help="A CSV, TSV, Parquet, Excel, ARFF or C4.5 file.", show_default=False)
+]
+ModelFile = Annotated[Path, typer.Argument(help="A model saved by fit -o.", show_default=False)]
+LearnerName = Annotated[
+    str, typer.Option("--learner", "-l", metavar="NAME", help=f"One of {', '.join(FACTORIES)}.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Report = Annotated[
+    Path | None, typer.Option("--report", metavar="FILE.html", help="Also write an HTML report.")
+]
+Cluster = Annotated[
+    str | None, typer.Option("--cluster", metavar="local|ADDRESS", help="Work on a Dask cluster.")
+]
+Several = list[str] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions:
+    ignore: Annotated[Several, _reading(metavar="COL,...", help="Columns to leave out.")] = None
+    categorical: Annotated[
+        Several, _reading(metavar="COL,...", help="Columns whose values are only names.")
+    ] = None
+    ordinal: Annotated[
+        Several, _reading(metavar="COL=LOW,...,HIGH", help="A column's levels, in order.")
+    ] = None
+    missing: Annotated[Several, _reading(metavar="TEXT", help="One more spelling of a gap.")] = None
+    encoding: Annotated[str | None, _reading(metavar="NAME", help="Such as cp1250.")] = None
+    delimiter: Annotated[str | None, _reading(metavar="CHAR", help="Such as ; or tab.")] = None
+    decimal: Annotated[str | None, _reading(metavar=".|,", help="The decimal mark.")] = None
+    dates: Annotated[
+        str | None, _reading(metavar="ORDER", help="day-first, month-first or a strptime format.")
+    ] = None
+    skip: Annotated[int | None, _reading(metavar="N", help="Lines above the header.")] = None
+    sheet: Annotated[str | None, _reading(metavar="NAME", help="A workbook's sheet.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions(FileOptions):
+    target: Annotated[
+        str | None, typer.Option("--target", "-t", metavar="COL", help="The column to predict.")
+    ] = None
+    weight: Annotated[
+        str | None, _reading(metavar="COL", help="The column that counts each row's cases.")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearnOptions:
+    settings: Annotated[
+        Several, _learning("--set", metavar="KEY=VALUE", help="A setting of the learner.")
+    ] = None
+    max_leaves: Annotated[
+        int | None, _learning(metavar="N", min=1, help="The most leaves in a tree.")
+    ] = None
+    cost: Annotated[
+        Several,
+        _learning(
+            metavar="CLASS=N",
+            help="What getting a row of this class wrong costs, where other mistakes cost 1. "
+            "ACTUAL:PREDICTED=N prices one outcome.",
+        ),
+    ] = None
+    positive: Annotated[
+        str | None, _learning(metavar="CLASS", help="The class that you are looking for.")
+    ] = None
+    balance: Annotated[
+        str | None, _learning(metavar="over|under|smote", help="Resample the training rows.")
+    ] = None
+    threshold: Annotated[
+        str | None,
+        _learning(
+            metavar="P|METRIC",
+            help="Predict the positive class from this probability, or tune that for a metric.",
+        ),
+    ] = None
+    seed: Annotated[int, _learning(metavar="N", min=0, help="Fixes every random choice.")] = 0
+    jobs: Annotated[int, _learning(metavar="N", help="Threads; -1 uses every core.")] = -1

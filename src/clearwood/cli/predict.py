@@ -1,0 +1,31 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from clearwood.cli.options import Data, FileOptions, ModelFile
+
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", help="Write here, not to the screen.")
+]
+Lines = Annotated[bool, typer.Option("--json", help="Write JSON, a row to an object, not CSV.")]
+Verbatim = Annotated[
+    bool, typer.Option("--verbatim", help="Put no ' before text that a spreadsheet would run.")
+]
+
+
+def predict(
+    model: ModelFile,
+    data: Data,
+    reading: FileOptions,
+    output: Output = None,
+    as_json: Lines = False,
+    verbatim: Verbatim = False,
+) -> None:
+    """Score a table: its columns, then the prediction and each class's probability, as CSV."""
+    from clearwood.cli.loading import refuse_overwriting
+    from clearwood.cli.scoring import scored_batches, write_scores
+    from clearwood.models.file import load
+
+    refuse_overwriting(output, model, data)
+    write_scores(scored_batches(load(model), data, reading), output, as_json, verbatim)

@@ -1,0 +1,57 @@
+import warnings
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, settings
+from typer.testing import CliRunner
+
+from benchmarks.tables import DATA
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of public tables; see benchmarks/tables.py for their readers."""
+    if not (DATA / "suite").is_dir():
+        pytest.skip("the public tables are absent: set CLEARWOOD_DATA to their folder")
+    return DATA
+
+
+@pytest.fixture
+def buys_computer(examples):
+    frame = pd.read_csv(examples / "buys_computer.csv")
+    return frame.iloc[:, :-1], frame.iloc[:, -1]
+
+
+@pytest.fixture
+def penguins(examples):
+    frame = pd.read_csv(examples / "penguins.csv")
+    return frame.drop(columns="species"), frame["species"]
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs the command line in this process, and checks its exit code."""
+    from clearwood.cli.app import app
+
+    def run(*arguments, exits=0):
+        with warnings.catch_warnings():
+            result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == exits, result.output
+        return result
+
+    return run
