@@ -15,7 +15,9 @@ from clearwood.errors import counted
 from clearwood.kernels import routing
 from clearwood.kernels.nodes import BLEND, LEAF
 from clearwood.models.conditions import Condition, taking_gaps
+from clearwood.models.leaf_rules import leaf_rules
 from clearwood.models.model import Model, State
+from clearwood.models.rule import Rules
 from clearwood.models.text import name_text, rows_text, shares_text
 from clearwood.models.tree_state import read_tree, write_tree
 from clearwood.models.tree_tests import branch_conditions
@@ -83,6 +85,14 @@ class Tree(Model):
     def blends(self) -> bool:
         """Whether a row with a missing value can reach several leaves."""
         return bool((self.nodes["missing"][~self.is_leaf] == BLEND).any())
+
+    @cached_property
+    def rules(self) -> Rules:
+        """One rule for each leaf, in reading order. Exactly one of them holds for any row.
+
+        No rule can hold in part, so where the tree blends a gap they take its heaviest branch.
+        """
+        return leaf_rules(self).rules
 
     def children(self, index: int) -> range:
         first = int(self.nodes[index]["first"])

@@ -1,0 +1,47 @@
+"""A tree's paths as rules."""
+
+from typing import TYPE_CHECKING
+
+from clearwood.kernels.nodes import BLEND
+from clearwood.models.conditions import columns_of, merged, taking_gaps
+from clearwood.models.rule import Premise
+from clearwood.models.rule_set import RuleSet
+
+if TYPE_CHECKING:
+    from clearwood.models.tree import Tree
+
+
+def leaf_rules(tree: "Tree") -> RuleSet:
+    """One rule for each leaf, in reading order. They predict as a tree that does not blend."""
+    is_leaf = tree.is_leaf
+    leaves = {node: premise for node, premise in paths(tree).items() if is_leaf[node]}
+    nodes = list(leaves)
+    return RuleSet(
+        schema=tree.schema,
+        decision=tree.decision,
+        premises=tuple(leaves.values()),
+        shares=tree.shares[nodes],
+        counts=tree.counts[nodes],
+        rows=tree.rows[nodes],
+        exclusive=True,
+    )
+
+
+def paths(tree: "Tree") -> dict[int, Premise]:
+    """What leads to each node, in reading order. A gap that blends takes the heaviest branch."""
+    found, waiting = {}, [(0, Premise())]
+    while waiting:
+        node, premise = waiting.pop()
+        found[node] = premise
+        children, conditions = tree.children(node), list(tree.conditions(node))
+        if not children:
+            continue
+        if tree.nodes[node]["missing"] == BLEND:
+            heaviest = int(tree.weights[children].argmax())
+            conditions[heaviest] = taking_gaps(conditions[heaviest], True)
+        gapless = premise.gapless
+        if not tree.nodes[node]["gaps"]:
+            gapless |= {column.name for column in columns_of(conditions[0])}
+        for child, condition in reversed(list(zip(children, conditions, strict=True))):
+            waiting.append((child, Premise(merged((*premise.conditions, condition)), gapless)))
+    return found

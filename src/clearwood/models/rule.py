@@ -1,0 +1,119 @@
+"""One IF-THEN rule, with what training says of it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clearwood.arrays import Bools, Floats
+from clearwood.data.encode import encode_for
+from clearwood.data.schema import Label, Schema
+from clearwood.data.table import Table
+from clearwood.models.conditions import Condition, columns_of, holds, taking_gaps
+from clearwood.models.text import name_text, percent_text, rows_text, shares_text
+
+
+@dataclass(frozen=True)
+class Premise:
+    """The IF part of a rule: every condition holds. With none, it holds for every row."""
+
+    conditions: tuple[Condition, ...] = ()
+    # Columns with no gap in the rule's training rows. As in trees, their "or missing" is not shown.
+    gapless: frozenset[str] = frozenset()
+
+    @property
+    def shown(self) -> tuple[Condition, ...]:
+        """The conditions as they are printed."""
+        return tuple(
+            taking_gaps(condition, False)
+            if all(column.name in self.gapless for column in columns_of(condition))
+            else condition
+            for condition in self.conditions
+        )
+
+    def holds(self, table: Table) -> Bools:
+        """Which rows of a table with the conditions' schema satisfy them all."""
+        true = np.ones(len(table), bool)
+        for condition in self.conditions:
+            true &= holds(condition, table)
+        return true
+
+    def __str__(self) -> str:
+        shown = self.shown
+        return " AND ".join(
+            f"({condition})"
+            if len(shown) > 1 and getattr(condition, "or_missing", False)
+            else str(condition)
+            for condition in shown
+        )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Rule:
+    """In an ordered set, the figures are of the training rows that no earlier rule took."""
+
+    schema: Schema
+    premise: Premise
+    label: Label
+    probabilities: Floats  # by class
+    counts: Floats  # by class: the training weight
+    rows: float  # true training rows, in fractions where a tree blends missing values
+    coverage: float  # its share of all the training weight
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        """One for each column. The default rule has none."""
+        return self.premise.conditions
+
+    @property
+    def weight(self) -> float:
+        return float(self.counts.sum())
+
+    @property
+    def accuracy(self) -> float:
+        """The share of its weight that has its label; 0 where it covers nothing."""
+        return float(self.counts[self.schema.classes.index(self.label)]) / (self.weight or 1.0)
+
+    @property
+    def evidence(self) -> str:
+        """Such as ``40 rows, coverage 12%, accuracy 95%``."""
+        if not self.weight:
+            return "no rows"
+        text = (
+            f"{rows_text(self.rows, self.weight)}, coverage {percent_text(self.coverage)}, "
+            f"accuracy {percent_text(self.accuracy)}"
+        )
+        if self.accuracy < self.counts.max() / self.weight:  # costs chose a class that is rarer
+            text += f"; {shares_text(self.schema, self.counts / self.weight)}"
+        return text
+
+    def covers(self, X: Any) -> Bools:
+        """Which rows of any table satisfy the conditions, whatever other rules say."""
+        return self.premise.holds(encode_for(self.schema, X))
+
+    def __str__(self) -> str:
+        outcome = f"{name_text(self.schema.target)} = {name_text(self.label)} ({self.evidence})"
+        return f"IF {self.premise} THEN {outcome}" if self.conditions else f"OTHERWISE {outcome}"
+
+    def __repr__(self) -> str:
+        return f"<{self}>"
+
+
+class Rules(tuple[Rule, ...]):
+    """A model's rules in their order: a tuple that also gives them as text and as a frame."""
+
+    __slots__ = ()
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each rule, numbered from 1 as in the text."""
+        figures = ("label", "coverage", "accuracy", "rows", "weight")
+        columns = {"conditions": [str(rule.premise) for rule in self]}
+        columns |= {name: [getattr(rule, name) for rule in self] for name in figures}
+        return pd.DataFrame(columns, pd.RangeIndex(1, len(self) + 1, name="rule"))
+
+    def __str__(self) -> str:
+        width = len(str(len(self)))
+        return "\n".join(f"{number:>{width}}. {rule}" for number, rule in enumerate(self, 1))
+
+    __repr__ = __str__

@@ -1,0 +1,127 @@
+"""A list of rules, and what it says of a row for which several hold."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from clearwood.arrays import Floats, Ints
+from clearwood.data.encode import encode_for
+from clearwood.data.schema import Schema
+from clearwood.data.table import Table
+from clearwood.errors import counted
+from clearwood.models.conditions import Condition
+from clearwood.models.model import Model, State, require
+from clearwood.models.rule import Premise, Rule, Rules
+from clearwood.models.text import name_text, rows_text
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class RuleSet(Model):
+    """A row gets the ``shares`` of the first rule that holds, or else those of the last rule.
+
+    That is the whole model. A condition on a missing value is false unless it says ``or_missing``.
+    The last rule is the default, with no conditions, except in an ``exclusive`` set: there exactly
+    one rule holds for any row, so their order does not matter.
+    """
+
+    kind = "rules"
+
+    premises: tuple[Premise, ...]
+    shares: Floats  # by rule and class: the probabilities
+    counts: Floats  # by rule and class: the training weight that it decides
+    rows: Floats  # by rule: the true training rows that it decides
+    exclusive: bool = False
+
+    @property
+    def size(self) -> int:
+        return len(self.premises)
+
+    @property
+    def summary(self) -> str:
+        rows = rows_text(self.rows.sum(), self.counts.sum())
+        return f"Rules for {name_text(self.schema.target)}: {counted(self.size, 'rule')}, {rows}"
+
+    @property
+    def policy(self) -> str:
+        """How conflicts are settled, as a sentence."""
+        if self.exclusive:
+            return "Exactly one rule holds for any row."
+        return "The first rule that holds decides, and counts only the rows that it decides."
+
+    @cached_property
+    def rules(self) -> Rules:
+        """The rules as data, the default one included."""
+        codes, total = self.decide(self.shares), self.counts.sum()
+        return Rules(
+            Rule(
+                schema=self.schema,
+                premise=premise,
+                label=self.schema.classes[codes[at]],
+                probabilities=self.shares[at].copy(),
+                counts=self.counts[at].copy(),
+                rows=float(self.rows[at]),
+                coverage=float(self.counts[at].sum() / total),
+            )
+            for at, premise in enumerate(self.premises)
+        )
+
+    def apply(self, X: Any) -> Ints:
+        """For each row of any table, the position in :attr:`rules` of the rule that decides it."""
+        table = encode_for(self.schema, X)
+        return self.deciding(table, table.all_rows)
+
+    def deciding(self, table: Table, rows: Ints) -> Ints:
+        """As :meth:`apply`, for rows of a table that has this schema."""
+        return first_holding(self.premises, table, rows)
+
+    def _probabilities(self, table: Table, rows: Ints) -> Floats:
+        return self.shares.take(self.deciding(table, rows), axis=0)
+
+    def _body(self) -> str:
+        return f"{self.policy}\n\n{self.rules}" if self.size > 1 else str(self.rules)
+
+    def _state(self) -> State:
+        return {
+            "conditions": [premise.conditions for premise in self.premises],
+            "gapless": [sorted(premise.gapless) for premise in self.premises],
+            "shares": self.shares,
+            "counts": self.counts,
+            "rows": self.rows,
+            "exclusive": self.exclusive,
+        }
+
+    @classmethod
+    def _from_state(cls, schema: Schema, state: State) -> Self:
+        premises = tuple(
+            Premise(tuple(conditions), frozenset(map(str, gapless)))
+            for conditions, gapless in zip(state["conditions"], state["gapless"], strict=True)
+        )
+        exclusive = bool(state["exclusive"])
+        require(all(isinstance(c, Condition) for p in premises for c in p.conditions), "condition")
+        require(premises and (exclusive or not premises[-1].conditions), "default rule")
+        shares, counts, rows = (np.asarray(state[k], float) for k in ("shares", "counts", "rows"))
+        require(shares.shape == counts.shape == (len(premises), len(schema.classes)), "counts")
+        require(rows.shape == (len(premises),), "counts")
+        require(
+            all(np.isfinite(a).all() and a.min() >= 0 for a in (shares, counts, rows)), "counts"
+        )
+        require(counts.any() and np.allclose(shares.sum(axis=1), 1), "probabilities")
+        return cls(
+            schema=schema,
+            premises=premises,
+            shares=shares,
+            counts=counts,
+            rows=rows,
+            exclusive=exclusive,
+        )
+
+
+def first_holding(premises: tuple[Premise, ...], table: Table, rows: Ints) -> Ints:
+    """The position of the first premise that holds for each row, or else that of the last."""
+    part = Table(table.schema, np.asfortranarray(table.values[rows]))
+    first = np.full(len(rows), len(premises) - 1, np.int32)
+    for at in range(len(premises) - 2, -1, -1):
+        first[premises[at].holds(part)] = at
+    return first
