@@ -1,0 +1,61 @@
+"""The ``--cluster`` option: starting or joining a Dask cluster, and learning on it."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from clearwood.cli.terminal import tell
+from clearwood.errors import ClearwoodError, counted
+
+_PATIENCE = 3  # seconds; Dask keeps knocking at a closed port until they are up
+_LOOPBACK = "127.0.0.1"
+
+
+@contextmanager
+def connect(address: str | None, jobs: int = -1) -> Iterator[Any]:
+    """A Dask client for ``--cluster``, or None without it. ``local`` has ``jobs`` threads."""
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ClearwoodError(
+            "--cluster needs Dask. Install it with: pip install 'clearwood[dask]'"
+        ) from None
+    if not address.strip():  # Dask would start a cluster of its own
+        raise ClearwoodError("--cluster is empty. Give 'local' or a scheduler's address.")
+    with ExitStack() as stack:
+        if address.lower() == "local":
+            client = stack.enter_context(Client(stack.enter_context(_local_cluster(jobs))))
+        else:
+            try:
+                client = stack.enter_context(Client(address, timeout=_PATIENCE))
+            except (OSError, ValueError) as error:
+                reason = "" if isinstance(error, OSError) else f" ({error})"
+                raise ClearwoodError(
+                    f"No Dask scheduler answers at {address!r}{reason}. Check that it is running "
+                    "and that the address looks like tcp://HOST:8786, or pass --cluster local."
+                ) from None
+        workers = len(client.nthreads())
+        waiting = "" if workers else " Waiting for one to join."
+        tell(f"Using {counted(workers, 'Dask worker')} at {client.scheduler.address}.{waiting}")
+        yield client
+
+
+def _local_cluster(jobs: int) -> Any:
+    from distributed import LocalCluster
+    from distributed.deploy.utils import nprocesses_nthreads
+
+    from clearwood.work import thread_count
+
+    workers, threads = nprocesses_nthreads(thread_count(jobs))
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=threads,
+        host=_LOOPBACK,
+        dashboard_address=f"{_LOOPBACK}:0",  # Dask serves its health check even with no dashboard
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=logging.ERROR,
+    )
