@@ -20,9 +20,7 @@ def suite():
 
 def _read(path, text=()):
     kinds = dict.fromkeys([*text, "class"], str)
-    return pd.read_csv(
-        path, dtype=kinds, keep_default_na=False, na_values=[""], float_precision="round_trip"
-    )
+    return pd.read_csv(path, dtype=kinds, keep_default_na=False, na_values=[""])
 
 
 def suite_table(name, declared=False):

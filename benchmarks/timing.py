@@ -1,0 +1,22 @@
+"""Timing on a noisy machine: the best of a few runs, on one thread."""
+
+import time
+
+from threadpoolctl import threadpool_limits
+
+
+def best_time(work, repeats=3):
+    """The least wall time of ``work()``, in seconds, and its last result."""
+    times = []
+    with threadpool_limits(1):
+        for _ in range(repeats):
+            started = time.perf_counter()
+            result = work()
+            times.append(time.perf_counter() - started)
+    return min(times), result
+
+
+def show_ratio(work, ours, peer, theirs):
+    print(
+        f"{work:<44} {ours:8.3f} s   {peer:<13} {theirs:8.3f} s   {theirs / ours:5.1f}x", flush=True
+    )
