@@ -1,0 +1,35 @@
+"""Honest evidence of how good a learner is: folds, predictions, metrics, curves and tests."""
+
+from clearwood.evaluation.api import compare, evaluate, evaluate_sizes
+from clearwood.evaluation.comparison import Comparison
+from clearwood.evaluation.curves import Calibration, CostCurve, Lift, PrecisionRecall, Roc
+from clearwood.evaluation.differences import Difference
+from clearwood.evaluation.results import Evaluation
+from clearwood.evaluation.significance import (
+    delong_test,
+    five_by_two_test,
+    holm,
+    mcnemar_test,
+    paired_t_test,
+)
+from clearwood.evaluation.sizes import Sizes
+
+__all__ = [
+    "Calibration",
+    "Comparison",
+    "CostCurve",
+    "Difference",
+    "Evaluation",
+    "Lift",
+    "PrecisionRecall",
+    "Roc",
+    "Sizes",
+    "compare",
+    "delong_test",
+    "evaluate",
+    "evaluate_sizes",
+    "five_by_two_test",
+    "holm",
+    "mcnemar_test",
+    "paired_t_test",
+]

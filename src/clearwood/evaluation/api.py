@@ -1,0 +1,159 @@
+"""The three ways in: one estimator, several, or one at several sizes."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from typing import Any, TypedDict, Unpack
+
+from clearwood.errors import ClearwoodError, suggestion
+from clearwood.evaluation.comparison import Comparison, run_comparison
+from clearwood.evaluation.entrants import Entrant
+from clearwood.evaluation.results import Evaluation
+from clearwood.evaluation.sizes import Sizes, run_sizes
+from clearwood.evaluation.task import Task, shared_setting
+from clearwood.evaluation.trial import ALPHA, Trial, make_scoring
+from clearwood.learners.catalog import build
+from clearwood.learners.learner import weighted
+
+
+class Options(TypedDict, total=False):
+    """What all three functions take; :func:`evaluate` describes each."""
+
+    folds: int | None
+    repeats: int | None
+    test_size: float | None
+    groups: Any
+    cv: Any
+    test: Any
+    sample_weight: Any
+    costs: Mapping[Any, Any] | None
+    positive: Any
+    beta: float | None
+    random_state: Any
+    n_jobs: int | None
+    executor: Any
+
+
+def evaluate(
+    estimator: Any, X: Any, y: Any, method: str = "cv", **options: Unpack[Options]
+) -> Evaluation:
+    """Estimate how a Clearwood or scikit-learn estimator will do on rows that it has not seen.
+
+    Parameters
+    ----------
+    method : ``"cv"``, ``"holdout"``, ``"subsampling"``, ``"loo"`` or ``"bootstrap"``.
+    folds : for ``"cv"``; 10.
+    repeats : for ``"cv"`` (1), ``"subsampling"`` (10) and ``"bootstrap"`` (100).
+    test_size : the share of rows that ``"holdout"`` and ``"subsampling"`` test on; a third.
+    groups : each row's patient, customer or the like. A group never both trains and tests.
+    cv : a scikit-learn splitter, or a list of (train, test) positions, in place of a method.
+    test : ``(X_test, y_test)``, a separate test set, in place of a method.
+    sample_weight : case counts, for training and for the metrics.
+    costs : what mistakes are judged by; the estimator's own by default. The estimator is
+        evaluated as it is: to fit for costs, give them to it.
+    positive : the class that precision, recall, AUC and the curves are about.
+    beta : adds the metric ``f_beta``, in which recall counts ``beta`` times as much as precision.
+    random_state : fixes the folds; 0. The estimator's own fixes its fits.
+    n_jobs, executor : threads for the folds, or an executor such as a Dask client.
+    """
+    task, trial = _prepare([estimator], X, y, method, options)
+    entrant = task.entrant(estimator, options.get("random_state", 0))
+    return trial.evaluate(type(estimator).__name__, entrant)
+
+
+def compare(
+    estimators: Mapping[str, Any],
+    X: Any,
+    y: Any,
+    method: str = "cv",
+    *,
+    metric: str | None = None,
+    significance: str | None = None,
+    alpha: float = ALPHA,
+    **options: Unpack[Options],
+) -> Comparison:
+    """Rank ``{name: estimator}`` and the best constant guess on the same folds.
+
+    Parameters
+    ----------
+    metric : what ranks them: cost where there are costs, and otherwise accuracy.
+    significance : ``"corrected"`` (the default on several folds), ``"paired"`` or ``"5x2cv"``;
+        on one test set ``"mcnemar"``, ``"delong"`` or ``"rows"``, by default as suits the metric.
+    alpha : the accepted chance of calling any difference real when none is.
+    method, options : as for :func:`evaluate`.
+    """
+    if not isinstance(estimators, Mapping) or not estimators:
+        raise ClearwoodError("Give the estimators by name, as in {'cart': CARTClassifier()}.")
+    if significance == "5x2cv":
+        options["folds"], options["repeats"] = five_by_two(method, options)
+    task, trial = _prepare(estimators.values(), X, y, method, options)
+    seed = options.get("random_state", 0)
+    entrants = {str(name): task.entrant(estimator, seed) for name, estimator in estimators.items()}
+    return run_comparison(trial, entrants, metric, significance, alpha)
+
+
+def evaluate_sizes(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    method: str = "cv",
+    *,
+    sizes: Iterable[int] | None = None,
+    metric: str | None = None,
+    **options: Unpack[Options],
+) -> Sizes:
+    """Evaluate a tree estimator at each leaf budget, beside a random forest, on the same folds.
+
+    Parameters
+    ----------
+    sizes : the values of ``max_leaf_nodes``; by default from 2 to 64, until the trees stop growing.
+    metric, method, options : as for :func:`compare`.
+    """
+    task, trial = _prepare([estimator], X, y, method, options)
+    if not hasattr(estimator, "_learner") or "max_leaf_nodes" not in estimator.get_params():
+        raise ClearwoodError(
+            f"{type(estimator).__name__} has no leaf budget to vary. "
+            "Give one of Clearwood's trees, such as CompactTreeClassifier()."
+        )
+
+    def tree_with(budget: int) -> Entrant:
+        return task.entrant(copy.copy(estimator).set_params(max_leaf_nodes=budget), None)
+
+    forest = weighted(build("forest"), estimator.class_weight, estimator.costs)
+    return run_sizes(trial, tree_with, task.like(estimator, forest), sizes, metric)
+
+
+def five_by_two(method: str, options: Mapping[str, Any]) -> tuple[int, int]:
+    """The folds and repeats of the 5x2cv test, which allows no others."""
+    wanted = {"folds": 2, "repeats": 5, "cv": None, "test": None}
+    given = {name: options[name] for name in wanted if options.get(name) is not None}
+    if method != "cv" or any(
+        wanted[name] is None or wanted[name] != v for name, v in given.items()
+    ):
+        raise ClearwoodError(
+            "The test '5x2cv' makes its own splits: two folds, five times. Leave out the others."
+        )
+    return 2, 5
+
+
+def _prepare(
+    estimators: Iterable[Any], X: Any, y: Any, method: str, options: Options
+) -> tuple[Task, Trial]:
+    for name in options.keys() - Options.__annotations__.keys():
+        raise ClearwoodError(
+            f"There is no option {name!r}. {suggestion(name, Options.__annotations__)}"
+        )
+    get: Any = options.get
+    task = Task(X, y, get("sample_weight"), get("test"))
+    costs, positive = (
+        shared_setting(estimators, name) if get(name) is None else get(name)
+        for name in ("costs", "positive")
+    )
+    scoring = make_scoring(task.sample, costs, positive, get("beta"))
+    given = {name: get(name) for name in ("folds", "repeats", "test_size")}
+    plan = task.plan(method, get("cv"), get("groups"), get("random_state", 0), **given)
+    terms = {"costs": costs, "positive": positive, "beta": get("beta")}
+    settings = {name: value for name, value in terms.items() if value is not None}
+    trial = Trial(
+        task.sample, plan, scoring, task.test_sample, settings, get("n_jobs"), get("executor")
+    )
+    return task, trial

@@ -1,0 +1,131 @@
+"""Curves as plain data, each for one class against the rest.
+
+A point's threshold means "predict the class when its probability is at least this". Tied
+probabilities make one step. Where the test rows lack the class, or have no other, shares are NaN.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clearwood.arrays import Array, Floats
+from clearwood.data.schema import Label
+from clearwood.evaluation.metrics import ratio
+from clearwood.evaluation.predictions import Predictions
+
+
+@dataclass(frozen=True, eq=False)
+class Roc:
+    positive: Label
+    thresholds: Floats  # falling, from infinity
+    false_positive_rate: Floats
+    true_positive_rate: Floats
+    hull: Array  # the points on the convex hull: the only ones that are best for some costs
+    auc: float
+
+
+@dataclass(frozen=True, eq=False)
+class PrecisionRecall:
+    positive: Label
+    thresholds: Floats  # falling
+    recall: Floats
+    precision: Floats
+    average_precision: float
+    base_rate: float  # the precision of guessing
+
+
+@dataclass(frozen=True, eq=False)
+class Lift:
+    positive: Label
+    thresholds: Floats  # falling
+    targeted: Floats  # the share of all rows that reach the threshold
+    gain: Floats  # the share of the class that is among them
+    lift: Floats  # gain over targeted
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    positive: Label
+    predicted: Floats  # the mean probability in each bin that has rows
+    observed: Floats  # the share of the class there
+    weights: Floats
+    error: float  # the mean gap between the two
+
+
+@dataclass(frozen=True, eq=False)
+class CostCurve:
+    positive: Label
+    thresholds: Floats  # falling, from infinity
+    cost: Floats  # per row; the error rate where no costs were given
+    best_threshold: float  # chosen on the test rows, so its cost is a little hopeful
+    best_cost: float
+
+
+def _steps(predictions: Predictions, code: int) -> tuple[Floats, Floats, Floats]:
+    """Falling thresholds, with the true and the false positives at each."""
+    scores, positives, negatives, _ = predictions.tally(code)
+    found, alarms = (np.r_[0.0, weights[::-1].cumsum()] for weights in (positives, negatives))
+    return np.r_[np.inf, scores[::-1]], found, alarms
+
+
+def roc(predictions: Predictions, code: int, label: Label) -> Roc:
+    thresholds, found, alarms = _steps(predictions, code)
+    x, y = ratio(alarms, alarms[-1]), ratio(found, found[-1])
+    return Roc(label, thresholds, x, y, _upper_hull(alarms, found), float(np.trapezoid(y, x)))
+
+
+def _upper_hull(x: Floats, y: Floats) -> Array:
+    """Andrew's monotone chain, over the points at which the curve turns right."""
+    dx, dy = np.diff(x), np.diff(y)
+    corners = np.flatnonzero(np.r_[True, dx[:-1] * dy[1:] < dy[:-1] * dx[1:], True])
+    hull: list[int] = []
+    for c in corners.tolist():
+        while len(hull) > 1:
+            a, b = hull[-2:]
+            if (x[b] - x[a]) * (y[c] - y[a]) < (y[b] - y[a]) * (x[c] - x[a]):
+                break
+            hull.pop()
+        hull.append(c)
+    return np.array(hull)
+
+
+def precision_recall(predictions: Predictions, code: int, label: Label) -> PrecisionRecall:
+    thresholds, found, alarms = (values[1:] for values in _steps(predictions, code))
+    recall, precision = ratio(found, found[-1]), found / (found + alarms)
+    area = float(np.diff(recall, prepend=0.0) @ precision)
+    return PrecisionRecall(label, thresholds, recall, precision, area, float(precision[-1]))
+
+
+def lift(predictions: Predictions, code: int, label: Label) -> Lift:
+    thresholds, found, alarms = (values[1:] for values in _steps(predictions, code))
+    targeted, gain = (found + alarms) / (found + alarms)[-1], ratio(found, found[-1])
+    return Lift(label, thresholds, targeted, gain, gain / targeted)
+
+
+def calibration(predictions: Predictions, code: int, label: Label, bins: int) -> Calibration:
+    scores, weights = predictions.probabilities[:, code], predictions.weights
+    places = np.searchsorted(np.linspace(0, 1, bins + 1)[1:-1], scores)
+    totals = np.bincount(places, weights).astype(np.float64)
+    used = totals > 0
+    predicted, observed = (
+        np.bincount(places, weights * values)[used] / totals[used]
+        for values in (scores, predictions.actual == code)
+    )
+    error = float(np.average(np.abs(predicted - observed), weights=totals[used]))
+    return Calibration(label, predicted, observed, totals[used], error)
+
+
+def cost_curve(
+    predictions: Predictions, code: int, label: Label, costs: Floats | None
+) -> CostCurve:
+    """A row below the threshold gets the cheapest of the other classes."""
+    costs = 1 - np.eye(predictions.n_classes) if costs is None else costs
+    expected = predictions.probabilities @ costs
+    expected[:, code] = np.inf
+    shares = predictions.weights / predictions.weights.sum()
+    below = shares * costs[predictions.actual, expected.argmin(axis=1)]
+    above = shares * costs[predictions.actual, code]
+    scores, _, _, places = predictions.tally(code)
+    cost = below.sum() + np.r_[0.0, np.bincount(places, above - below)[::-1].cumsum()]
+    thresholds, best = np.r_[np.inf, scores[::-1]], int(cost.round(12).argmin())
+    return CostCurve(label, thresholds, cost, float(thresholds[best]), float(cost[best]))

@@ -1,0 +1,119 @@
+"""Whether one evaluation is really better than another on the same folds."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from clearwood.arrays import Array
+from clearwood.errors import ClearwoodError
+from clearwood.evaluation.intervals import influence, variance
+from clearwood.evaluation.metrics import LOSSES, ROW_MEANS, score
+from clearwood.evaluation.plan import Plan
+from clearwood.evaluation.results import Evaluation
+from clearwood.evaluation.significance import (
+    delong_test,
+    differences,
+    five_by_two_test,
+    mcnemar_test,
+    paired_t_test,
+    student,
+)
+from clearwood.learners.settings import check_choice
+
+TESTS = {
+    "corrected": "the corrected paired t-test",
+    "paired": "the textbook paired t-test, which raises more false alarms than it says",
+    "5x2cv": "the 5x2cv t-test",
+    "mcnemar": "McNemar's exact test",
+    "delong": "DeLong's test",
+    "rows": "a paired t-test over the test rows",
+}
+
+
+@dataclass(frozen=True)
+class Difference:
+    first: str
+    second: str
+    advantage: float  # of the first: positive where it is better, whichever way the metric runs
+    interval: tuple[float, float]  # 95%, for this pair alone
+    statistic: float
+    pvalue: float
+    adjusted_pvalue: float  # by Holm's method, where the pair is one of several
+    significant: bool
+
+
+def choose_test(wanted: str | None, metric: str, plan: Plan, plain: bool, one_class: bool) -> str:
+    """The test that suits the plan. ``plain`` rows have neither weights nor groups."""
+    if len(plan.folds) > 1:
+        suitable, needs = ["corrected", "paired", "5x2cv"], "a single test set, such as a holdout"
+    else:
+        suitable, needs = ["rows"], "several folds, as the method 'cv' has"
+        if plain and metric in ("accuracy", "error"):
+            suitable.insert(0, "mcnemar")
+        if plain and metric == "auc" and one_class:
+            suitable.insert(0, "delong")
+        if wanted == "mcnemar":
+            needs = "the metric 'accuracy', and rows with no weights or groups"
+        if wanted == "delong":
+            needs = "the metric 'auc', a positive class, and rows with no weights or groups"
+    if wanted is None:
+        return suitable[0]
+    check_choice("significance", wanted, TESTS)
+    if wanted not in suitable:
+        raise ClearwoodError(f"The test {wanted!r} needs {needs}. Or use {suitable[0]!r}.")
+    return wanted
+
+
+def tested_score(evaluation: Evaluation, metric: str) -> float:
+    """A metric of unseen rows alone, which the bootstrap's headline error is not."""
+    if evaluation.method == "bootstrap" and metric in ("accuracy", "error"):
+        return score(evaluation._tested, metric, evaluation._scoring)
+    return evaluation.metrics[metric]
+
+
+def difference(a: Evaluation, b: Evaluation, metric: str, test: str, alpha: float) -> Difference:
+    from scipy.special import stdtrit
+
+    sign = -1 if metric in LOSSES else 1
+    gap = round(tested_score(a, metric) - tested_score(b, metric), 14)
+    tested, scoring = a._tested, a._scoring
+    if math.isnan(gap):
+        return Difference(a.name, b.name, gap, (gap, gap), gap, gap, gap, False)
+    if test in ("corrected", "paired", "5x2cv"):
+        first, second = _fold_scores(a, b, metric)
+        ratio = 0.0 if test == "paired" else a._test_train_ratio
+        gaps = differences(first, second)
+        spread, freedom = float(gaps.var(ddof=1)) * (1 / len(gaps) + ratio), len(gaps) - 1
+        result = paired_t_test(first, second, ratio)
+        if test == "5x2cv":
+            result = five_by_two_test(first, second)
+    else:
+        terms = influence(tested, metric, scoring) - influence(b._tested, metric, scoring)
+        spread, freedom = variance(tested, terms), len(np.unique(tested.units)) - 1
+        result = student(gap, spread, freedom)
+        if test == "mcnemar":
+            result = mcnemar_test(tested.actual, tested.predicted, b._tested.predicted)
+        elif test == "delong":
+            columns = (e._tested.probabilities[:, scoring.positive] for e in (a, b))
+            result = delong_test(tested.actual == scoring.positive, *columns)
+    advantage, half = sign * gap + 0.0, float(stdtrit(freedom, 0.975)) * math.sqrt(spread)
+    statistic, pvalue = result.statistic * (1 if test == "mcnemar" else sign) + 0.0, result.pvalue
+    ends = advantage - half, advantage + half
+    return Difference(a.name, b.name, advantage, ends, statistic, pvalue, pvalue, pvalue < alpha)
+
+
+def _fold_scores(a: Evaluation, b: Evaluation, metric: str) -> list[Array]:
+    tested, scoring = a._tested, a._scoring
+    folds = [evaluation._tested.by_fold() for evaluation in (a, b)]
+    classes = len(np.unique(tested.actual))
+    if metric in ROW_MEANS or all(len(np.unique(fold.actual)) == classes for fold in folds[0]):
+        scores = [np.array([score(fold, metric, scoring) for fold in own]) for own in folds]
+        if np.isfinite(scores).all():
+            return scores
+    # A fold that lacks a class has no score of its own, but it has its part in the pooled one.
+    return [
+        tested_score(e, metric)
+        + len(folds[0]) * np.bincount(tested.folds, influence(e._tested, metric, scoring))
+        for e in (a, b)
+    ]

@@ -1,0 +1,120 @@
+"""How far a metric could be from what endless test rows would give.
+
+Every metric here is, to first order, a sum of one term per prediction: its *influence*. Adding
+the terms up within each row or group gives a variance that is right for weights, for groups and
+for rows that were tested many times. For AUC it is DeLong's.
+"""
+
+import math
+
+import numpy as np
+
+from clearwood.arrays import Floats
+from clearwood.evaluation.metrics import (
+    ROW_MEANS,
+    class_metrics,
+    placements,
+    ratio,
+    row_scores,
+)
+from clearwood.evaluation.predictions import Predictions, Scoring
+
+Z = 1.959963984540054  # the normal quantile for 95%
+MEASURED = (
+    *("cost", "accuracy", "error", "balanced_accuracy", "precision", "recall", "specificity"),
+    *("f1", "auc", "log_loss", "brier"),
+)
+
+
+def influence(predictions: Predictions, metric: str, scoring: Scoring) -> Floats:
+    weights = predictions.weights
+    if metric in ROW_MEANS:
+        scores = row_scores(predictions, metric, scoring)
+        return np.asarray(weights * (scores - np.average(scores, weights=weights)) / weights.sum())
+    if metric == "auc":
+        return weights * _auc_slopes(predictions, scoring.positive)
+    if metric == "balanced_accuracy":
+        return weights * _class_slopes(predictions, "recall", None)
+    return weights * _class_slopes(predictions, metric, scoring.positive)
+
+
+def _auc_slopes(predictions: Predictions, positive: int | None) -> Floats:
+    totals = predictions.confusion.sum(axis=1)
+    slopes, classes = np.zeros(len(predictions)), 0
+    for code in range(len(totals)) if positive is None else [positive]:
+        auc, placed = placements(predictions, code)
+        if not math.isnan(auc):
+            side = np.where(predictions.actual == code, totals[code], totals.sum() - totals[code])
+            slopes += (placed - auc) / side
+            classes += 1
+    return slopes / max(classes, 1)
+
+
+def _class_slopes(predictions: Predictions, metric: str, positive: int | None) -> Floats:
+    """The derivative of a ratio, or of its mean over the classes, by each entry's weight."""
+    values = class_metrics(predictions.confusion)[metric]
+    counted = ~np.isnan(values) if positive is None else np.arange(len(values)) == positive
+    values = np.nan_to_num(values)
+    bottoms = _denominators(predictions.confusion, metric)
+    scale = np.nan_to_num(ratio(counted / max(counted.sum(), 1), bottoms))
+    actual, predicted = predictions.actual, predictions.predicted
+    right = actual == predicted
+    if metric == "specificity":
+        alarms = scale * (1 - values)
+        return np.asarray(alarms.sum() - alarms[actual] - ~right * scale[predicted])
+    sides = {"recall": [actual], "precision": [predicted], "f1": [actual, predicted]}[metric]
+    return np.asarray(sum(scale[side] * (right - values[side]) for side in sides))
+
+
+def _denominators(confusion: Floats, metric: str) -> Floats:
+    actual, predicted = confusion.sum(axis=1), confusion.sum(axis=0)
+    others = {"precision": predicted, "specificity": actual.sum() - actual}
+    return np.asarray((others | {"f1": actual + predicted}).get(metric, actual))
+
+
+def variance(predictions: Predictions, influences: Floats) -> float:
+    sums = np.bincount(predictions.units, influences)
+    units = _unit_count(predictions)
+    return float(sums @ sums) * units / (units - 1) if units > 1 else math.nan
+
+
+def _unit_count(predictions: Predictions) -> int:
+    return int(np.count_nonzero(np.bincount(predictions.units)))
+
+
+def interval(
+    predictions: Predictions, metric: str, scoring: Scoring, value: float, widening: float = 1.0
+) -> tuple[float, float]:
+    """A 95% interval: Wilson's, at the number of rows that would give the metric's variance."""
+    spread = variance(predictions, influence(predictions, metric, scoring)) * widening
+    if math.isnan(value) or math.isnan(spread):
+        return math.nan, math.nan
+    if metric == "log_loss":
+        return max(0.0, value - Z * math.sqrt(spread)), value + Z * math.sqrt(spread)
+    least, span = 0.0, 2.0 if metric == "brier" and predictions.n_classes > 2 else 1.0
+    if metric == "cost":
+        assert scoring.costs is not None
+        least, span = float(scoring.costs.min()), float(np.ptp(scoring.costs)) or 1.0
+    share = min(max((value - least) / span, 0.0), 1.0)
+    if min(share, 1 - share) > 1e-12:
+        per_row = spread / span**2 / (share * (1 - share))
+    else:  # no mistake in 20 rows does not prove that there are none
+        per_row = widening / _rows_behind(predictions, metric, scoring.positive)
+    pull = Z**2 * per_row
+    half = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = ((share + pull / 2 + side * half) / (1 + pull) for side in (-1, 1))
+    return min(value, least + span * max(low, 0.0)), max(value, least + span * min(high, 1.0))
+
+
+def _rows_behind(predictions: Predictions, metric: str, positive: int | None) -> float:
+    """How many independent rows a perfect score rests on."""
+    units = _unit_count(predictions)
+    if metric in ROW_MEANS:
+        return units
+    shares = predictions.confusion / predictions.confusion.sum()
+    counts = units * _denominators(shares, "recall" if metric == "f1" else metric)
+    if positive is None or metric == "balanced_accuracy":
+        counts = counts[counts > 0]
+        return float(len(counts) ** 2 / (1 / counts).sum())
+    own = float(counts[positive])
+    return max(1.0, min(own, units - own) if metric == "auc" else own)

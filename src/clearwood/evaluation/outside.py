@@ -1,0 +1,107 @@
+"""Any scikit-learn classifier or pipeline, given the user's own rows exactly as they were."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing, indexable  # both are documented as public
+from sklearn.utils.validation import has_fit_parameter
+
+from clearwood.arrays import Array, Floats, Ints
+from clearwood.data.table import UNLABELLED, Table
+from clearwood.errors import ClearwoodError
+from clearwood.evaluation.entrants import Outcome
+from clearwood.models.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class OutsideEntrant:
+    estimator: Any
+    data: Any
+    table: Table  # only its labels and weights are used
+    test_data: Any = None
+    test: Table | None = None
+    random_state: Any = 0  # for steps that have no seed of their own
+
+    def run(self, train: Array, test: Ints, seed: int) -> Outcome:
+        schema, codes = self.table.schema, self.table.labels
+        assert codes is not None
+        weights = np.ones(len(codes)) if self.table.weights is None else self.table.weights
+        train = train[(codes[train] != UNLABELLED) & (weights[train] > 0)]
+        estimator = clone(self.estimator)
+        unseeded = [
+            name
+            for name, value in estimator.get_params().items()
+            if name.rpartition("__")[2] == "random_state" and value is None
+        ]
+        estimator.set_params(**dict.fromkeys(unseeded, seed % 2**32))
+        extra = {} if self.table.weights is None else {_weight_name(estimator): weights[train]}
+        started = time.perf_counter()
+        estimator.fit(_rows(self.data, train), schema.labels[codes[train]], **extra)
+        seconds = time.perf_counter() - started
+
+        rows = _rows(self.data if self.test is None else self.test_data, test)
+        labels, places = np.unique(np.ravel(estimator.predict(rows)), return_inverse=True)
+        predicted = self._codes(labels)[places]
+        probabilities = np.zeros((len(test), len(schema.classes)))
+        if (shares := _shares(estimator, rows)) is None:
+            probabilities[np.arange(len(test)), predicted] = 1
+        else:  # a class that the fold lacks keeps its column
+            probabilities[:, self._codes(estimator.classes_)] = shares
+        size, kind = _size(_last_step(estimator)[1])
+        return Outcome(
+            probabilities, predicted, size, seconds, kind, None, hasattr(estimator, "predict_proba")
+        )
+
+    def _codes(self, labels: Any) -> Ints:
+        schema, source = self.table.schema, f"The prediction of {type(self.estimator).__name__}"
+        return np.array([schema.class_code(label, source) for label in labels], np.int32)
+
+
+def _rows(data: Any, rows: Array) -> Any:
+    return _safe_indexing(indexable(data)[0], rows)
+
+
+def _shares(estimator: Any, rows: Any) -> Floats | None:
+    """Probabilities, or else margins squeezed into shares that rank the rows in the same way."""
+    if hasattr(estimator, "predict_proba"):
+        return np.asarray(estimator.predict_proba(rows))
+    if not hasattr(estimator, "decision_function"):
+        return None
+    margins = np.asarray(estimator.decision_function(rows), np.float64)
+    margins = np.column_stack([-margins, margins]) / 2 if margins.ndim == 1 else margins
+    if margins.shape[1] != len(estimator.classes_):
+        return None
+    return np.asarray(softmax(np.arcsinh(margins), axis=1))  # large margins must not all round to 1
+
+
+def _last_step(estimator: Any) -> tuple[str, Any]:
+    prefix = ""
+    while isinstance(estimator, Pipeline):
+        name, estimator = estimator.steps[-1]
+        prefix += f"{name}__"
+    return prefix, estimator
+
+
+def _weight_name(estimator: Any) -> str:
+    prefix, last = _last_step(estimator)
+    if not has_fit_parameter(last, "sample_weight"):
+        raise ClearwoodError(
+            f"{type(last).__name__} takes no weights. Leave out sample_weight, or that estimator."
+        )
+    return f"{prefix}sample_weight"
+
+
+def _size(estimator: Any) -> tuple[int | None, str]:
+    if isinstance(model := getattr(estimator, "model_", None), Model):
+        return model.size or None, model.kind
+    if hasattr(estimator, "get_n_leaves"):
+        return int(estimator.get_n_leaves()), "tree"
+    members = np.ravel(np.array(list(getattr(estimator, "estimators_", [])), object))
+    if len(members) and all(hasattr(member, "get_n_leaves") for member in members):
+        return sum(int(member.get_n_leaves()) for member in members), "ensemble"
+    return None, "foreign"

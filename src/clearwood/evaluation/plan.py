@@ -1,0 +1,177 @@
+"""From the user's choice of method to checked folds, and the words that say what was done."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clearwood.arrays import Array, Ints
+from clearwood.data.frames import as_series
+from clearwood.data.sample import Sample
+from clearwood.errors import ClearwoodError, counted, listing, warn
+from clearwood.evaluation.folds import Fold, dealt, held_out, resamples
+from clearwood.learners.learner import generator
+from clearwood.learners.settings import check_choice, check_number, check_whole
+
+# Each method's settings, and their defaults.
+_METHODS: dict[str, dict[str, Any]] = {
+    "cv": {"folds": 10, "repeats": 1},
+    "holdout": {"test_size": 1 / 3},
+    "subsampling": {"test_size": 1 / 3, "repeats": 10},
+    "loo": {},
+    "bootstrap": {"repeats": 100},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    method: str  # one of the methods above, "splitter" or "test"
+    folds: list[Fold]
+    description: str
+    test_train_ratio: float
+    settings: dict[str, Any] = field(default_factory=dict)
+    groups: Array | None = None  # each table row's group
+    notes: tuple[str, ...] = ()
+
+
+def make_plan(
+    sample: Sample, method: str = "cv", *, groups: Any = None, random_state: Any = 0, **given: Any
+) -> Plan:
+    """``given`` may hold ``folds``, ``repeats`` and ``test_size``, where None is the default."""
+    check_choice("method", method, _METHODS)
+    settings = _settings(f"the method {method!r}", _METHODS[method], given)
+    codes = _group_codes(groups, sample)
+    own = None if codes is None else np.unique(codes[sample.rows], return_inverse=True)[1]
+    units = np.arange(len(sample)) if own is None else own
+    n_units, unit = int(units.max()) + 1, "row" if own is None else "group"
+    if n_units < 2:
+        raise ClearwoodError(f"There is only one {unit}, so none is left to test on. Give more.")
+    rng, rows, notes = generator(random_state), sample.rows, []
+    repeats = range(settings.get("repeats", 1))
+
+    if method == "cv":
+        if settings["folds"] > n_units:
+            if given.get("folds") is not None:
+                raise ClearwoodError(
+                    f"Cannot make {settings['folds']:,} folds of {counted(n_units, unit)}. "
+                    f"Give at most {n_units:,} folds, or use the method 'loo'."
+                )
+            settings["folds"] = n_units
+            notes.append(f"There are only {n_units} {unit}s, so there are {n_units} folds, not 10.")
+        k = settings["folds"]
+        deals = [dealt(sample.labels, own, k, rng) for _ in repeats]
+        folds = [Fold(rows[deals[r] == at], repeat=r) for r in repeats for at in range(k)]
+        words, share = f"stratified {k}-fold cross-validation", 1 / k
+        words += f", repeated {len(repeats)} times," * (len(repeats) > 1)
+        notes += _rare_classes(sample, k)
+    elif method == "loo":
+        ends = np.bincount(units).cumsum()[:-1]
+        folds = [Fold(test) for test in np.split(rows[np.argsort(units, kind="stable")], ends)]
+        words, share = f"leave-one-{'out' if own is None else 'group-out'} testing", 1 / n_units
+    elif method == "bootstrap":
+        draws = enumerate(resamples(units, len(repeats), rng))
+        folds = [Fold(rows[drawn == 0], rows.repeat(drawn), r) for r, drawn in draws]
+        words, share = f"the .632 bootstrap, with {counted(len(folds), 'resample')}", 0.368
+    else:
+        chosen = [held_out(sample.labels, own, settings["test_size"], rng) for _ in repeats]
+        folds = [Fold(rows[tested], repeat=r) for r, tested in enumerate(chosen)]
+        share = float(np.mean(chosen))
+        words = "a stratified holdout" if len(folds) == 1 else f"{len(folds)} stratified holdouts"
+        words += f" of {share:.0%}"
+
+    words += f" of {counted(len(sample), 'row')}"
+    words += "" if own is None else f" in {n_units:,} groups, each kept whole"
+    for note in notes:
+        warn(note)
+    settings = {"method": method, **settings, "random_state": random_state}
+    return Plan(method, folds, words, share / (1 - share), settings, codes, tuple(notes))
+
+
+def plan_from_splits(sample: Sample, splits: Any, name: str, groups: Any = None) -> Plan:
+    """Folds that the user made: pairs of training and test positions."""
+    usable = np.zeros(len(sample.table), np.bool_)
+    usable[sample.rows] = True
+    folds = []
+    for number, pair in enumerate(splits, 1):
+        train, test = _split_rows(pair, usable, number)
+        if len(shared := np.intersect1d(train, test)):
+            raise ClearwoodError(
+                f"Split {number} of cv both trains and tests on {counted(len(shared), 'row')}, "
+                "which would flatter the model. Keep the two apart."
+            )
+        folds.append(Fold(test, train))
+    if not folds:
+        raise ClearwoodError("cv gave no splits. Give a splitter, or a list of (train, test) rows.")
+    trained = sum(len(fold.training_rows(len(usable))) for fold in folds)
+    ratio = sum(len(fold.test) for fold in folds) / trained
+    words = f"{counted(len(folds), 'split')} of {counted(len(sample), 'row')} by {name}"
+    return Plan("splitter", folds, words, ratio, {"cv": name}, _group_codes(groups, sample))
+
+
+def plan_for_test(sample: Sample, test: Sample) -> Plan:
+    if not len(test):
+        raise ClearwoodError("No test row has a label. Give the test rows' true classes.")
+    words = f"a separate test set of {counted(len(test), 'row')}"
+    words += f", after training on {len(sample):,}"
+    return Plan("test", [Fold(test.rows, sample.rows)], words, len(test) / len(sample))
+
+
+def refuse_settings(beside: str, **given: Any) -> None:
+    _settings(beside, {}, given)
+
+
+def _settings(owner: str, defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in given.items() if value is not None}
+    for name, value in given.items():
+        if name not in defaults and (name, value) != ("repeats", 1):
+            users = [method for method, known in _METHODS.items() if name in known]
+            hint = f" It is for {listing(users)}." if users else ""
+            raise ClearwoodError(f"{name} does not go with {owner}. Leave it out.{hint}")
+    settings = {name: given.get(name, default) for name, default in defaults.items()}
+    check_whole("folds", settings.get("folds", 2), 2)
+    check_whole("repeats", settings.get("repeats", 1), 1)
+    check_number("test_size", settings.get("test_size", 0.5), 0, 0.99, above=True)
+    return settings
+
+
+def _split_rows(pair: Any, usable: Array, number: int) -> tuple[Ints, Ints]:
+    try:
+        train, test = (np.arange(len(usable), dtype=np.int32)[np.asarray(part)] for part in pair)
+        train, test = train[usable[train]], np.unique(test[usable[test]])
+    except (IndexError, TypeError, ValueError):
+        train = test = np.empty(0, np.int32)
+    if not (len(train) and len(test)):
+        raise ClearwoodError(
+            f"Split {number} of cv must be a pair of training and test positions, from 0 to "
+            f"{len(usable) - 1:,}, with a labelled row on each side."
+        )
+    return train, test
+
+
+def _group_codes(groups: Any, sample: Sample) -> Array | None:
+    if groups is None:
+        return None
+    series = as_series(groups)
+    if series.shape != (len(sample.table),):
+        raise ClearwoodError(f"groups must name a group for each of {len(sample.table):,} rows.")
+    codes: Array = pd.factorize(series)[0]
+    if len(gaps := sample.rows[codes[sample.rows] < 0]):
+        raise ClearwoodError(
+            f"The group of row {gaps[0] + 1:,} is missing ({counted(len(gaps), 'row')} in all). "
+            "Give every row a group; it may be one of its own."
+        )
+    return codes
+
+
+def _rare_classes(sample: Sample, folds: int) -> list[str]:
+    counts = np.bincount(sample.labels, minlength=sample.n_classes)
+    classes = sample.table.schema.classes
+    rare = [label for label, n in zip(classes, counts, strict=True) if 0 < n < folds]
+    if not rare:
+        return []
+    subject = "The class {} has" if len(rare) == 1 else "The classes {} have"
+    return [
+        f"{subject.format(listing(rare, 5))} fewer rows than the {folds} folds, so some folds "
+        "test none. Every row is still tested, and the metrics pool all folds."
+    ]

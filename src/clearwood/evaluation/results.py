@@ -1,0 +1,194 @@
+"""One learner's evaluation, as plain data."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clearwood.arrays import Floats, Ints
+from clearwood.data.schema import Label, Schema
+from clearwood.evaluation import curves
+from clearwood.evaluation.intervals import MEASURED, interval
+from clearwood.evaluation.metrics import (
+    OF_PROBABILITIES,
+    average,
+    bootstrap_errors,
+    class_aucs,
+    class_metrics,
+    confusion_metrics,
+    of_class,
+    score,
+)
+from clearwood.evaluation.predictions import Predictions, Scoring
+from clearwood.learners.settings import check_whole
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Evaluation:
+    """How a learner did on rows that it had not seen. Metrics pool the predictions of all folds.
+
+    Attributes
+    ----------
+    metrics, intervals : each metric by name (NaN where undefined), and its 95% interval.
+    positive : the class that precision, recall, specificity, F and AUC are about; ``None`` where
+        they are means over the classes.
+    confusion, per_class, predictions, fold_metrics : pandas frames.
+    size, fit_seconds : the mean size (``None`` for a black box) and median time of a fold's model.
+    baseline : the evaluation of the best constant guess, on the same rows.
+    verdict, description, notes : the result, how it was estimated and what to bear in mind.
+    settings : the arguments that reproduce it.
+    """
+
+    name: str
+    schema: Schema
+    method: str
+    description: str
+    settings: dict[str, Any]
+    notes: tuple[str, ...] = ()
+    verdict: str = ""
+    kind: str  # of the models: "tree", "rules", "bayes", "ensemble", "constant" or another
+    size: float | None
+    fit_seconds: float
+    baseline: "Evaluation | None" = None
+
+    _tested: Predictions
+    _scoring: Scoring
+    _repeats: Ints  # of each fold
+    _test_train_ratio: float
+    _apparent: Predictions | None = None  # for the bootstrap: of all rows, by a model of all rows
+    _probabilistic: bool = True
+    _known: dict[str, tuple[float, float]] = field(default_factory=dict, init=False)
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        return self.schema.classes
+
+    @property
+    def positive(self) -> Label | None:
+        return None if self._scoring.positive is None else self.classes[self._scoring.positive]
+
+    @property
+    def costs(self) -> Floats | None:
+        """Actual x predicted, in the order of ``classes``."""
+        return self._scoring.costs
+
+    @cached_property
+    def metrics(self) -> dict[str, float]:
+        tested, scoring = self._tested, self._scoring
+        metrics = confusion_metrics(tested.confusion, scoring)
+        metrics["auc"] = of_class(self._by_class["auc"], scoring.positive)
+        for name in OF_PROBABILITIES:
+            metrics[name] = score(tested, name, scoring) if self._probabilistic else math.nan
+        if self._apparent is not None:
+            metrics |= _bootstrap_metrics(self._apparent.confusion, metrics["error"])
+        for name, values in self._by_class.items():
+            metrics[f"macro_{name}"] = average(values)
+            metrics[f"weighted_{name}"] = average(values, tested.confusion.sum(axis=1))
+        return metrics
+
+    @property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        return {name: self._interval(name) for name in MEASURED if name in self.metrics}
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """Actual classes down, predicted across; summed over repeats, and by weight."""
+        cells: Any = self._tested.confusion
+        cells = cells.astype(np.int64) if (cells % 1 == 0).all() else cells.copy()
+        actual, predicted = (pd.Index(self.classes, name=name) for name in ("actual", "predicted"))
+        return pd.DataFrame(cells, actual, predicted)
+
+    @property
+    def per_class(self) -> pd.DataFrame:
+        """Each class against the rest, with the number of its rows that were tested."""
+        once = np.unique(self._tested.rows, return_index=True)[1]
+        rows = np.bincount(self._tested.actual[once], minlength=len(self.classes))
+        return pd.DataFrame({"rows": rows, **self._by_class}, pd.Index(self.classes, name="class"))
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """Every test of a row, in the rows' order within each repeat. ``row`` counts from 0."""
+        tested, labels = self._tested, self.schema.labels
+        columns = {
+            "row": tested.rows,
+            "repeat": self._repeats[tested.folds],
+            "fold": tested.folds,
+            "weight": tested.weights,
+            "actual": labels[tested.actual],
+            "prediction": labels[tested.predicted],
+            **dict(zip(self.schema.probability_names, tested.probabilities.T, strict=True)),
+        }
+        return pd.DataFrame(columns).sort_values(["repeat", "row", "fold"], ignore_index=True)
+
+    @property
+    def fold_metrics(self) -> pd.DataFrame:
+        """The metrics of each fold by itself."""
+        scoring = self._scoring
+        others = ("auc", *OF_PROBABILITIES) if self._probabilistic else ("auc",)
+        records = [
+            confusion_metrics(fold.confusion, scoring)
+            | {m: score(fold, m, scoring) for m in others}
+            for fold in self._tested.by_fold()
+        ]
+        return pd.DataFrame(records).rename_axis("fold")
+
+    def roc(self, positive: Label | None = None) -> curves.Roc:
+        """As for every curve, the class is the positive one, or else the rarest."""
+        return curves.roc(self._tested, *self._subject(positive))
+
+    def precision_recall(self, positive: Label | None = None) -> curves.PrecisionRecall:
+        return curves.precision_recall(self._tested, *self._subject(positive))
+
+    def lift(self, positive: Label | None = None) -> curves.Lift:
+        return curves.lift(self._tested, *self._subject(positive))
+
+    def calibration(self, positive: Label | None = None, bins: int = 10) -> curves.Calibration:
+        check_whole("bins", bins, 1)
+        return curves.calibration(self._tested, *self._subject(positive), bins)
+
+    def cost_curve(self, positive: Label | None = None) -> curves.CostCurve:
+        return curves.cost_curve(self._tested, *self._subject(positive), self.costs)
+
+    def __repr__(self) -> str:
+        return f"<Evaluation of {self.name}: accuracy {self.metrics['accuracy']:.1%}>"
+
+    def __str__(self) -> str:
+        return "\n".join([f"{self.name}, by {self.description}.", self.verdict, *self.notes])
+
+    @cached_property
+    def _by_class(self) -> dict[str, Floats]:
+        by_class = class_metrics(self._tested.confusion, self._scoring.beta)
+        return by_class | {"auc": class_aucs(self._tested)}
+
+    def _interval(self, metric: str) -> tuple[float, float]:
+        if metric not in self._known:
+            self._known[metric] = interval(
+                self._tested, metric, self._scoring, self.metrics[metric]
+            )
+        return self._known[metric]
+
+    def _subject(self, positive: Label | None) -> tuple[int, Label]:
+        code = self._scoring.positive
+        if positive is not None:
+            code = self.schema.class_code(positive, "positive")
+        if code is None:
+            totals = self._tested.confusion.sum(axis=1)
+            code = int(np.where(totals > 0, totals, np.inf).argmin())
+        return code, self.classes[code]
+
+
+def _bootstrap_metrics(confusion: Floats, out_of_bag: float) -> dict[str, float]:
+    shares = confusion / confusion.sum()
+    apparent = confusion_metrics(confusion, Scoring())["error"]
+    chance = float(shares.sum(axis=1) @ (1 - shares.sum(axis=0)))
+    error, plus = bootstrap_errors(apparent, out_of_bag, chance)
+    return {
+        "accuracy": 1 - error,
+        "error": error,
+        "error_632_plus": plus,
+        "error_apparent": apparent,
+        "error_out_of_bag": out_of_bag,
+    }

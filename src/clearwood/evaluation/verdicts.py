@@ -1,0 +1,101 @@
+"""What a result means, in plain words."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from clearwood.evaluation.differences import Difference, tested_score
+from clearwood.evaluation.metrics import LOSSES
+from clearwood.evaluation.results import Evaluation
+from clearwood.evaluation.wording import (
+    gap_text,
+    interval_text,
+    joined,
+    metric_name,
+    metric_text,
+    pvalue_text,
+    size_text,
+)
+from clearwood.models.text import name_text, percent_text
+
+
+def evaluation_verdict(evaluation: Evaluation, metric: str, against_guess: Difference) -> str:
+    metrics, baseline = evaluation.metrics, evaluation.baseline
+    assert baseline is not None
+    ends = interval_text(evaluation, metric)
+    stated = metric_text(metric, metrics[metric])
+    ends = f" (95% interval {ends})" if ends else ""
+    guessed = metric_text(metric, baseline.metrics[metric])
+    if metric == "cost":
+        opening = f"On new rows, expect a cost of {stated} a row{ends}, against {guessed}"
+    else:
+        opening = f"On new rows, expect {stated} to be right{ends}, against {guessed}"
+    sentences = [f"{opening} for {_guessing(baseline)}.", _against_guess(against_guess)]
+    if evaluation.method == "bootstrap" and metric == "accuracy":
+        plus, out = (1 - metrics[f"error_{name}"] for name in ("632_plus", "out_of_bag"))
+        sentences[0] = (
+            f"The .632 estimate is {stated} right, and .632+ gives {metric_text(metric, plus)}. "
+            f"Out of bag it gets {metric_text(metric, out)}, against {guessed} for "
+            f"{_guessing(baseline)}."
+        )
+    if evaluation.positive is not None and not math.isnan(metrics["recall"]):
+        label = name_text(evaluation.positive)
+        sentences.append(
+            f"It never predicts {label}."
+            if math.isnan(metrics["precision"])
+            else f"It finds {percent_text(metrics['recall'])} of the {label} rows, and is right "
+            f"{percent_text(metrics['precision'])} of the times that it predicts {label}."
+        )
+    return " ".join(sentences)
+
+
+def _guessing(baseline: Evaluation) -> str:
+    return f"always guessing {name_text(baseline.classes[baseline._tested.predicted[0]])}"
+
+
+def _against_guess(gap: Difference) -> str:
+    if math.isnan(gap.pvalue):
+        return "There are too few test rows to tell the two apart."
+    if gap.advantage == 0:
+        return "The model does no better than that."
+    pvalue = f"(p = {pvalue_text(gap.pvalue)})".replace("= <", "< ")
+    if not gap.significant:
+        return f"That {'gain' if gap.advantage > 0 else 'loss'} could be chance {pvalue}."
+    return f"The model is measurably {'better' if gap.advantage > 0 else 'worse'} {pvalue}."
+
+
+def comparison_verdict(
+    evaluations: Mapping[str, Evaluation], tests: Sequence[Difference], simplest: str, metric: str
+) -> str:
+    """``evaluations`` are ranked, and ``tests`` set the first against each of the others."""
+    best = next(iter(evaluations.values()))
+
+    def named(name: str) -> str:
+        return _guessing(evaluations[name]) if evaluations[name].kind == "constant" else name
+
+    value = metric_text(metric, tested_score(best, metric)) + " a row" * (metric == "cost")
+    extreme = "lowest" if metric in LOSSES else "highest"
+    sentences = [f"The {extreme} {metric_name(metric)}, {value}, comes from {named(best.name)}."]
+    if worse := [named(test.second) for test in tests if test.significant]:
+        sentences.append(f"It is measurably better than {joined(worse)}.")
+    if close := [named(test.second) for test in tests if not test.significant]:
+        sentences.append(f"Any lead over {joined(close)} could be chance.")
+    return " ".join([*sentences, _advice(evaluations[simplest], tests, metric)])
+
+
+def _advice(simplest: Evaluation, tests: Sequence[Difference], metric: str) -> str:
+    behind = next((test for test in tests if test.second == simplest.name), None)
+    if simplest.kind == "constant":
+        return (
+            f"No learner is measurably better than {_guessing(simplest)}: "
+            "more rows or better columns are needed before any can be trusted."
+        )
+    name = simplest.name + (f" ({size_text(simplest)})" if size_text(simplest) else "")
+    if behind is None:
+        return f"No simpler model keeps up with it, so choose {name}."
+    advice = f"The simplest model that is not measurably worse than the best is {name}"
+    if not behind.interval[1] > 0:
+        return f"{advice}."
+    return (
+        f"{advice}. It trails by {gap_text(metric, behind.advantage)}, "
+        f"and the true gap could be as much as {gap_text(metric, behind.interval[1])}."
+    )

@@ -1,0 +1,63 @@
+"""Metrics in words, spelled one way wherever they are shown."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from clearwood.evaluation.results import Evaluation
+
+_TITLES = {"auc": "AUC", "f1": "F1", "f_beta": "F-beta", "mcc": "MCC", "brier": "Brier score"}
+_SHARES = ("accuracy", "error", "balanced_accuracy", "precision", "recall", "specificity")
+_PARTS = {"tree": ("leaf", "leaves"), "rules": ("rule", "rules"), "ensemble": ("leaf", "leaves")}
+
+
+def metric_name(metric: str) -> str:
+    return _TITLES.get(metric, metric.replace("_", " "))
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def metric_text(metric: str, value: float, like: float | None = None) -> str:
+    """A percentage that never rounds to perfect, or about three digits of ``like``."""
+    if math.isnan(value):
+        return "undefined"
+    if metric.startswith(_SHARES):
+        return f"{value:.1%}" if value >= 1 or value < 0.9995 else ">99.9%"
+    scale = abs(value if like is None else like) if metric == "cost" else 0
+    places = max(0, 2 - math.floor(math.log10(scale))) if scale > 1e-12 else 3
+    return f"{round(value, places) + 0.0:,.{places}f}"
+
+
+def interval_text(evaluation: Evaluation, metric: str) -> str:
+    ends = evaluation._interval(metric)
+    like = evaluation.metrics[metric] or max(map(abs, ends))
+    return "" if math.isnan(ends[0]) else " to ".join(metric_text(metric, e, like) for e in ends)
+
+
+def gap_text(metric: str, gap: float) -> str:
+    if metric.startswith(_SHARES):
+        return f"{100 * gap:.1f} points"
+    return metric_text(metric, gap) + " a row" * (metric == "cost")
+
+
+def pvalue_text(pvalue: float) -> str:
+    if math.isnan(pvalue):
+        return "undefined"
+    return "<0.001" if pvalue < 0.001 else f"{pvalue:.{3 if pvalue < 0.1 else 2}f}"
+
+
+def size_text(evaluation: Evaluation) -> str:
+    """The mean size of the folds' models, such as ``7.4 leaves``."""
+    if evaluation.size is None or evaluation.kind == "constant":
+        return ""
+    amount = f"{evaluation.size:,.{int(evaluation.size < 100)}f}".removesuffix(".0")
+    one, many = _PARTS.get(evaluation.kind, ("part", "parts"))
+    return f"{amount} {one if amount == '1' else many}"
+
+
+def joined(items: Any) -> str:
+    *rest, last = np.atleast_1d(items).tolist()
+    return f"{', '.join(rest)} and {last}" if rest else str(last)
