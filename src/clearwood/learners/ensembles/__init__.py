@@ -1,0 +1,1 @@
+"""Learners that fit many members to one table: bagging, forests and boosting."""

@@ -1,0 +1,109 @@
+"""Bagging: each member learns from a bootstrap sample, and all have an equal vote."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from clearwood.arrays import Array
+from clearwood.data.sample import Sample
+from clearwood.errors import counted, warn
+from clearwood.learners.drawing import Line
+from clearwood.learners.foreign import as_learner
+from clearwood.learners.learner import Learner
+from clearwood.learners.settings import check_choice, check_flag, check_whole
+from clearwood.learners.trees.presets import tree
+from clearwood.models.decision import Decision
+from clearwood.models.ensemble import Ensemble
+from clearwood.models.model import Model
+from clearwood.work import run_jobs, thread_count
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bagging:
+    estimator: Any = None  # whatever as_learner takes; a full tree by default
+    n_estimators: int = 10
+    voting: str = "soft"
+    balanced: bool = False
+    oob_score: bool = False
+    n_jobs: int | None = None
+    executor: Any = None
+
+    def __post_init__(self) -> None:
+        check_whole("n_estimators", self.n_estimators, 1)
+        check_choice("voting", self.voting, ("soft", "hard"))
+        check_flag("balanced", self.balanced)
+        check_flag("oob_score", self.oob_score)
+        thread_count(self.n_jobs)
+
+    def fit(self, sample: Sample, rng: np.random.Generator) -> Ensemble:
+        learner = tree() if self.estimator is None else as_learner(self.estimator)
+        fitted = run_jobs(
+            _fit_member,
+            _Plan(learner, sample, Line.of(sample), self.balanced, self.oob_score),
+            np.random.SeedSequence(rng.integers(2**63)).spawn(self.n_estimators),
+            label="Fitting members",
+            n_jobs=self.n_jobs,
+            executor=self.executor,
+        )
+        schema = sample.table.schema  # a member from another process comes with a copy of it
+        model = Ensemble(
+            schema=schema,
+            method="Bagging",
+            members=tuple(replace(member, schema=schema) for member, _ in fitted),
+            votes=np.ones(self.n_estimators),
+            hard=self.voting == "hard",
+        )
+        if self.oob_score:
+            return _with_out_of_bag(model, sample, [unseen for _, unseen in fitted], self.n_jobs)
+        return model
+
+
+@dataclass(frozen=True)
+class _Plan:
+    learner: Learner
+    sample: Sample
+    line: Line
+    balanced: bool
+    oob_score: bool
+
+
+def _fit_member(plan: _Plan, seed: np.random.SeedSequence) -> tuple[Model, Array]:
+    """The member, and a bit for each row: whether it was left out of the member's bag."""
+    rng = np.random.default_rng(seed)
+    counts = plan.line.bootstrap(plan.sample.weights, rng, plan.balanced)
+    unseen = np.packbits(counts == 0) if plan.oob_score else np.empty(0, np.uint8)
+    return plan.learner.fit(plan.sample.reweighted(counts), rng), unseen
+
+
+def _with_out_of_bag(
+    model: Ensemble, sample: Sample, unseen: list[Array], n_jobs: int | None
+) -> Ensemble:
+    """Judge each row by the members that did not learn from it."""
+    table = sample.table
+    totals = np.zeros((len(table), sample.n_classes))
+
+    def add_votes(_: None, stretch: Array) -> None:
+        # Threads take rows, not members, so that sums are made in one order.
+        rows = sample.rows[8 * stretch[0] : 8 * stretch[-1] + 8]
+        for member, bits in zip(model.members, unseen, strict=True):
+            left_out = rows.compress(np.unpackbits(bits[stretch], count=len(rows)).view(bool))
+            totals[left_out] = totals.take(left_out, axis=0) + model.output(member, table, left_out)
+
+    stretches = np.array_split(np.arange(len(unseen[0])), min(thread_count(n_jobs), len(unseen[0])))
+    run_jobs(add_votes, None, stretches, label="Judging out-of-bag rows", n_jobs=n_jobs)
+    with np.errstate(invalid="ignore"):
+        probabilities = totals / totals.sum(axis=1, keepdims=True)
+    judged = ~np.isnan(probabilities[sample.rows, 0])
+    if not judged.all():
+        warn(
+            f"The out-of-bag score leaves out {counted(int(np.sum(~judged)), 'row')} that every "
+            "member learned from. Raise n_estimators, or use cross-validation."
+        )
+    accuracy = None
+    if judged.any():
+        rows = sample.rows[judged]
+        decided = Decision(sample.costs).decide(table.schema, probabilities[rows])
+        cases = None if table.weights is None else table.weights[rows]
+        accuracy = float(np.average(decided == sample.labels[judged], weights=cases))
+    return replace(model, oob_accuracy=accuracy, oob_probabilities=probabilities)

@@ -1,0 +1,158 @@
+"""Naive Bayes over mixed columns.
+
+A class's score is its ``log_priors`` entry plus one of ``terms`` for each column whose value is
+known, and the probabilities are the softmax of the scores. Every number in them is finite.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from clearwood.arrays import Floats, Ints
+from clearwood.data.schema import Schema
+from clearwood.data.table import Table
+from clearwood.errors import counted
+from clearwood.kernels.bayes import FARTHEST, add_gaussians
+from clearwood.models.bayes_counts import Counts, Moments
+from clearwood.models.bayes_text import bayes_table
+from clearwood.models.model import Model, State, require
+from clearwood.models.softmax import safe_log, softmax
+from clearwood.models.text import name_text, rows_text
+
+_FLOOR = 0.03  # no class's deviation is under this share of its column's
+
+
+@dataclass(frozen=True, eq=False)
+class LevelTerm:
+    """A column with levels adds ``logs[level code]``."""
+
+    column: int
+    logs: Floats  # level x class; 0 for a level that no training row had
+
+    def __call__(self, values: Floats) -> Floats:
+        """Row x class: what these values add to the scores."""
+        padded = np.vstack([self.logs, np.zeros(self.logs.shape[1])])
+        return padded.take(np.fmin(values, len(self.logs)).astype(np.intp), axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianTerm:
+    """A number or date adds ``peak - z**2 / 2``: z = min(|x - mean| / deviation, FARTHEST)."""
+
+    column: int
+    means: Floats  # by class
+    deviations: Floats  # by class, and positive
+
+    @property
+    def peaks(self) -> Floats:
+        """The log density at each mean."""
+        return -np.log(self.deviations) - math.log(2 * math.pi) / 2
+
+    def __call__(self, values: Floats) -> Floats:
+        """Row x class: what these values add to the scores."""
+        with np.errstate(over="ignore"):
+            z = np.minimum(np.abs(values[:, None] - self.means) / self.deviations, FARTHEST)
+        return np.where(np.isnan(z), 0.0, self.peaks - z**2 / 2)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Bayes(Model):
+    kind = "bayes"
+
+    counts: Counts
+    alpha: float  # added to every count of a level
+
+    @property
+    def size(self) -> int:
+        """0, for it has no leaves or rules."""
+        return 0
+
+    @property
+    def summary(self) -> str:
+        rows = rows_text(self.counts.rows, self.counts.totals.sum())
+        columns = counted(len(self.terms), "column")
+        return f"Naive Bayes for {name_text(self.schema.target)}: {columns}, {rows}"
+
+    @property
+    def priors(self) -> Floats:
+        return self.counts.totals / float(self.counts.totals.sum())
+
+    @property
+    def log_priors(self) -> Floats:
+        return safe_log(self.priors)
+
+    @cached_property
+    def terms(self) -> tuple[LevelTerm | GaussianTerm, ...]:
+        """One for each column that says anything: a constant number or an empty column has none."""
+        totals, moments = self.counts.totals, self.counts.moments
+        # A class with no rows borrows the commonest's terms, so that no value can make it win.
+        like = np.where(totals > 0, np.arange(len(totals)), totals.argmax())
+        whole, known = moments.pooled(1), moments.weights > 0
+        means = np.where(known, moments.means, whole.means[:, None])
+        deviations = np.where(known, moments.deviations, whole.deviations[:, None])
+        deviations = np.maximum(deviations, _FLOOR * whole.deviations[:, None])
+        terms: list[LevelTerm | GaussianTerm] = []
+        for index, counts in enumerate(self.counts.levels):
+            if counts.any():
+                smoothed = counts + np.where(counts.any(axis=0), self.alpha, 1.0)
+                logs = safe_log(smoothed / smoothed.sum(axis=0)) * counts.any(1, keepdims=True)
+                terms.append(LevelTerm(index, logs[:, like]))
+            elif whole.deviations[index] > 1e-300:
+                terms.append(GaussianTerm(index, means[index, like], deviations[index, like]))
+        return tuple(terms)
+
+    def scores(self, table: Table, rows: Ints) -> Floats:
+        """Row x class: the log of prior times likelihood. The table must have this schema."""
+        by_class = np.repeat(self.log_priors[:, None], len(rows), axis=1)
+        columns, gaussians = self._gaussians
+        add_gaussians(table.cells, rows, columns, gaussians, np.empty(256), by_class)
+        scores = by_class.T
+        for term in self.terms:
+            if isinstance(term, LevelTerm):
+                scores += term(table.values[:, term.column][rows])
+        return scores
+
+    @cached_property
+    def _gaussians(self) -> tuple[Ints, Floats]:
+        terms = [term for term in self.terms if isinstance(term, GaussianTerm)]
+        packed = np.empty((len(terms), len(self.schema.classes), 3))
+        for place, term in zip(packed, terms, strict=True):
+            place.T[:] = term.means, 1 / term.deviations, term.peaks
+        return np.array([term.column for term in terms], np.int32), packed
+
+    def _probabilities(self, table: Table, rows: Ints) -> Floats:
+        return softmax(self.scores(table, rows))
+
+    def _body(self) -> str:
+        shares = {t.column: np.exp(t.logs) for t in self.terms if isinstance(t, LevelTerm)}
+        bells = {
+            t.column: (t.means, t.deviations) for t in self.terms if isinstance(t, GaussianTerm)
+        }
+        return bayes_table(self.schema, self.counts, shares, bells)
+
+    def _state(self) -> State:
+        counts = self.counts
+        levels = np.concatenate(counts.levels)
+        tallies = {"rows": counts.rows, "totals": counts.totals, "levels": levels}
+        return {"alpha": self.alpha, **tallies, **vars(counts.moments)}
+
+    @classmethod
+    def _from_state(cls, schema: Schema, state: State) -> Self:
+        classes, sizes = len(schema.classes), schema.level_counts
+        shapes = {"totals": (classes,), "levels": (sizes.sum(), classes)}
+        shapes |= dict.fromkeys(("weights", "means", "deviations"), (len(sizes), classes))
+        parts = {name: state[name].astype(np.float64) for name in shapes}
+        for name, part in parts.items():
+            require(part.shape == shapes[name] and np.isfinite(part).all(), name)
+            require(name == "means" or (part >= 0).all(), name)
+        totals, levels, *moments = parts.values()
+        alpha, rows = float(state["alpha"]), int(state["rows"])
+        require(0 <= alpha < math.inf, "alpha")
+        require(rows > 0 and 0 < totals.sum() < math.inf, "totals")
+        require(not parts["weights"][[c.has_levels for c in schema.columns]].any(), "weights")
+        by_column = tuple(np.split(levels, sizes.cumsum()[:-1]))
+        counts = Counts(rows, totals, by_column, Moments(*moments))
+        return cls(schema=schema, counts=counts, alpha=alpha)

@@ -1,0 +1,57 @@
+"""A naive Bayes model as a table: a line for each level or number, a column for each class."""
+
+import math
+from collections.abc import Mapping
+
+from clearwood.arrays import Floats
+from clearwood.data.schema import Column, Kind, Schema
+from clearwood.models.bayes_counts import Counts
+from clearwood.models.text import DAY, date_text, name_text
+
+_KEY = "A level shows its probability within the class; a number, its mean ± standard deviation."
+
+
+def bayes_table(
+    schema: Schema,
+    counts: Counts,
+    shares: Mapping[int, Floats],
+    bells: Mapping[int, tuple[Floats, Floats]],
+) -> str:
+    """``shares`` (level x class) and ``bells`` (means, deviations) are by column index."""
+    present = counts.totals > 0
+    names = [name_text(label) for label in schema.labels[present].tolist()]
+    lines = [["", *names], ["prior", *map(_share, counts.totals[present] / counts.totals.sum())]]
+    for index, column in enumerate(schema.columns):
+        name = name_text(column.name)
+        if index in bells:
+            pairs = zip(*(part[present] for part in bells[index]), strict=True)
+            lines.append([name, *(_bell(column, mean, deviation) for mean, deviation in pairs)])
+        elif index in shares:
+            lines += [
+                [f"{name} = {name_text(level)}", *map(_share, shares[index][code, present])]
+                for code, level in enumerate(column.levels)
+                if counts.levels[index][code].any()
+            ]
+    first, *widths = (max(map(len, cells)) for cells in zip(*lines, strict=True))
+    table = [
+        "   ".join([head.ljust(first), *map(str.rjust, rest, widths)]) for head, *rest in lines
+    ]
+    used = shares.keys() | bells.keys()
+    unused = [name_text(name) for index, name in enumerate(schema.names) if index not in used]
+    notes = [f"Not used, being constant or empty: {', '.join(unused)}."] if unused else []
+    return "\n".join([*table, "", _KEY, *notes])
+
+
+def _share(share: float) -> str:
+    return "<0.001" if 1e-300 < share < 0.0005 else f"{share:.3f}"
+
+
+def _bell(column: Column, mean: float, deviation: float) -> str:
+    """Both to the place of the deviation's third digit."""
+    if column.kind is Kind.DATE:
+        unit, name = (DAY, "days") if deviation >= DAY else (1, "s")
+        return f"{date_text(mean // unit * unit)} ± {deviation / unit:,.0f} {name}"
+    places = 2 - math.floor(math.log10(deviation))
+    if abs(places) > 9:
+        return f"{mean:.6g} ± {deviation:.3g}"
+    return f"{mean:z,.{max(places, 0)}f} ± {deviation:,.{max(places, 0)}f}"
