@@ -1,0 +1,20 @@
+"""How results show in a notebook. These have no script, which notebooks may not run."""
+
+from clearwood.evaluation import Comparison, Evaluation
+from clearwood.models.model import Model
+from clearwood.reporting.blocks import Note
+from clearwood.reporting.comparison_blocks import ranking_grid
+from clearwood.reporting.evaluation_blocks import metrics_grid
+from clearwood.reporting.model_blocks import model_blocks
+from clearwood.reporting.page import render
+
+
+def cell(subject: Model | Evaluation | Comparison) -> str:
+    if isinstance(subject, Model):
+        return render("cell.html", title=subject.summary, blocks=list(model_blocks(subject)))
+    if isinstance(subject, Evaluation):
+        title, grid = f"{subject.name}, by {subject.description}", metrics_grid(subject)
+    else:
+        title, grid = f"By {subject.description}", ranking_grid(subject)
+    notes = [Note("aside", note) for note in subject.notes]
+    return render("cell.html", title=title, blocks=[subject.verdict, grid, *notes])

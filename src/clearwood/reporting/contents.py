@@ -1,0 +1,123 @@
+"""What a report says, and in what order."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from clearwood.data.schema import Schema
+from clearwood.evaluation import Comparison, Evaluation, Sizes
+from clearwood.evaluation.wording import size_text
+from clearwood.models.model import Model
+from clearwood.models.text import name_text
+from clearwood.reporting import comparison_blocks as compared
+from clearwood.reporting import evaluation_blocks as evaluated
+from clearwood.reporting.blocks import Block, Gallery, Note, Page, Section, Tile, Verdict
+from clearwood.reporting.model_blocks import model_blocks
+from clearwood.reporting.record_blocks import costs_grid, data_blocks, settings_blocks
+from clearwood.reporting.slider import slider
+
+_UNTESTED = (
+    "This report has no estimate of how the model does on new rows.",
+    "Its figures are of the training rows, and so flatter it. For an estimate, use clearwood fit "
+    "with its test left on, or give report the result of clearwood.evaluate as evaluation.",
+)
+
+
+@dataclass(frozen=True)
+class Record:
+    """Where a result came from."""
+
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+    command: str | None
+    estimator: Any = None
+
+    def sections(self, schema: Schema, result: Evaluation | Comparison | None) -> Iterator[Section]:
+        data = data_blocks(schema, self.notes, self.warnings)
+        yield _section("data", "How the data was read", data)
+        settings = settings_blocks(self.command, self.estimator, result.settings if result else {})
+        if blocks := list(settings):
+            yield Section("settings", "To reproduce it", blocks)
+
+
+def model_page(model: Model, evaluation: Evaluation | None, record: Record) -> Page:
+    sections = [_section("model", "The model", [f"{model.summary}."], model_blocks(model))]
+    verdict = Verdict(_UNTESTED, [])
+    if evaluation:
+        sections += _evaluation_sections(evaluation, model)
+        verdict = Verdict(_sentences(evaluation), [*evaluated.tiles(evaluation), *_size(model)])
+    sections += record.sections(model.schema, evaluation)
+    title = f"Predicting {name_text(model.schema.target)}"
+    return Page("Model report", title, verdict, sections, len(record.warnings))
+
+
+def evaluation_page(evaluation: Evaluation, record: Record) -> Page:
+    tiles = evaluated.tiles(evaluation)
+    if size := size_text(evaluation):
+        amount, noun = size.split()
+        tiles.append(Tile("Size", amount, f"{noun}, on average"))
+    sections = [*_evaluation_sections(evaluation), *record.sections(evaluation.schema, evaluation)]
+    title = f"Predicting {name_text(evaluation.schema.target)} with {evaluation.name}"
+    verdict = Verdict(_sentences(evaluation), tiles)
+    return Page("Evaluation report", title, verdict, sections, len(record.warnings))
+
+
+def comparison_page(comparison: Comparison, record: Record) -> Page:
+    best = comparison[comparison.best]
+    ranking: list[Block] = [compared.ranking_picture(comparison), compared.ranking_grid(comparison)]
+    method: list[Block] = [
+        *evaluated.method_blocks(comparison),
+        compared.differences_grid(comparison),
+    ]
+    sections = [
+        Section("ranking", "The ranking", ranking),
+        _section("estimate", "How that was estimated", method, costs_grid(best.schema, best.costs)),
+    ]
+    if not isinstance(comparison, Sizes) and (pictures := evaluated.curve_pictures(comparison)):
+        sections.append(Section("curves", "How they rank rows", [Gallery(pictures)]))
+    chosen = comparison[comparison.simplest]
+    if chosen.kind != "constant":
+        sections += _threshold_section(chosen, None, f"Choosing a threshold for {chosen.name}")
+    sections += record.sections(best.schema, comparison)
+    question = "How large a tree" if isinstance(comparison, Sizes) else "Which model"
+    title = f"{question} for {name_text(best.schema.target)}?"
+    verdict = Verdict(_sentences(comparison), compared.comparison_tiles(comparison))
+    return Page("Comparison report", title, verdict, sections, len(record.warnings))
+
+
+def _evaluation_sections(evaluation: Evaluation, model: Model | None = None) -> Iterator[Section]:
+    yield _section(
+        "estimate",
+        "How well it does",
+        evaluated.method_blocks(evaluation),
+        [evaluated.metrics_grid(evaluation)],
+        costs_grid(evaluation.schema, evaluation.costs),
+        evaluated.detail_blocks(evaluation),
+    )
+    yield from _threshold_section(evaluation, model, "Choosing a threshold")
+
+
+def _threshold_section(
+    evaluation: Evaluation, model: Model | None, title: str
+) -> Iterator[Section]:
+    if it := slider(evaluation, model.decision if model else None):
+        caution = (
+            "These are the test predictions, decided again. The slider does not change the model, "
+            "and a threshold that is picked here will look a little better than it is."
+        )
+        yield Section("threshold", title, [it, Note("aside", caution)])
+
+
+def _section(name: str, title: str, *parts: Iterable[Block]) -> Section:
+    return Section(name, title, [block for part in parts for block in part])
+
+
+def _sentences(result: Evaluation | Comparison) -> list[str]:
+    """The verdict's first sentence, which is set large, and the rest."""
+    return re.split(r"(?<=\.) (?=[A-Z])", result.verdict or f"{result.description}.", maxsplit=1)
+
+
+def _size(model: Model) -> list[Tile]:
+    noun = {"tree": "Leaves", "rules": "Rules"}.get(model.kind)
+    return [Tile(noun, f"{model.size:,}", "in this model")] if noun else []

@@ -1,0 +1,124 @@
+"""An evaluation as parts of a page."""
+
+import math
+from collections.abc import Iterator
+
+from clearwood.evaluation import Comparison, Evaluation
+from clearwood.evaluation.wording import capitalised, interval_text, metric_name, metric_text
+from clearwood.models.text import name_text
+from clearwood.reporting.blocks import Block, Cell, Gallery, Grid, Note, Number, Picture, Tile
+from clearwood.reporting.pictures import plotted
+from clearwood.reporting.plots import curves
+from clearwood.reporting.plots.confusion import MOST_NAMED, confusion_size, plot_confusion
+
+_MEANINGS = {
+    "cost": "What a row costs, on average.",
+    "accuracy": "The share of rows that it gets right.",
+    "error_632_plus": "The share that it gets wrong, corrected for memorising.",
+    "balanced_accuracy": "Accuracy, if every class were equally common.",
+    "recall": "Of the {} rows, the share that it finds.",
+    "precision": "When it predicts {}, how often it is right.",
+    "specificity": "Of the other rows, the share that it does not call {}.",
+    "f1": "Precision and recall as one number; 1 is best.",
+    "f_beta": "The same, with recall weighted as was asked.",
+    "auc": "How often it ranks a {} row above another; 0.5 is chance.",
+    "kappa": "Agreement beyond chance; 1 is best.",
+    "log_loss": "The error of its probabilities; lower is better.",
+}
+_OF_ONE_CLASS = ("recall", "precision", "specificity", "auc")
+
+
+def tiles(evaluation: Evaluation) -> list[Tile]:
+    label = evaluation.positive
+    wanted = ["cost", "accuracy", "balanced_accuracy" if label is None else "recall", "auc"]
+    return [
+        Tile(
+            metric_title(evaluation, metric),
+            metric_text(metric, evaluation.metrics[metric]),
+            interval_text(evaluation, metric),
+        )
+        for metric in wanted
+        if not math.isnan(evaluation.metrics.get(metric, math.nan))
+    ]
+
+
+def metric_title(evaluation: Evaluation, metric: str) -> str:
+    if metric in ("recall", "precision") and evaluation.positive is not None:
+        return f"{capitalised(metric)} of {name_text(evaluation.positive)}"
+    special = {"cost": "Cost per row", "error_632_plus": "Error, .632+"}
+    return special.get(metric) or capitalised(metric_name(metric))
+
+
+def method_blocks(result: Evaluation | Comparison) -> Iterator[Block]:
+    yield (
+        f"Estimated by {result.description}. Models were learned afresh for this, and judged on "
+        "rows that they had not seen. The figures hold for new rows that resemble these."
+    )
+    yield from (Note("aside", note) for note in result.notes)
+
+
+def metrics_grid(evaluation: Evaluation) -> Grid:
+    label, guess = evaluation.positive, evaluation.baseline
+    rows: list[list[Cell]] = []
+    for metric, meaning in _MEANINGS.items():
+        if metric not in evaluation.metrics:
+            continue
+        if label is None and metric in _OF_ONE_CLASS:
+            meaning = "The mean over the classes, each against the rest."
+        ends = interval_text(evaluation, metric) if metric in evaluation.intervals else ""
+        value, *guessed = (_score(each, metric) for each in (evaluation, guess) if each)
+        title, meaning = metric_title(evaluation, metric), meaning.format(name_text(label))
+        rows.append([title, value, Number(value.value, ends), *guessed, meaning])
+    guessing = [capitalised(guess.name)] if guess else []
+    return Grid("", ["Measure", "Estimate", "95% interval", *guessing, "Meaning"], rows)
+
+
+def detail_blocks(evaluation: Evaluation) -> Iterator[Block]:
+    """Which mistakes it makes, and how well it ranks."""
+    if len(evaluation.classes) > 2:
+        yield _classes_grid(evaluation)
+    caption = "Test predictions: blue are right, and orange wrong."
+    if evaluation.confusion.to_numpy().sum() != evaluation.per_class["rows"].sum():
+        caption += " A row counts by its weight, and as often as it was tested."
+    pictures = curve_pictures(evaluation)
+    if len(evaluation.classes) <= MOST_NAMED:
+        size = confusion_size(evaluation)
+        if size[0] > 5.2:
+            yield plotted(plot_confusion, evaluation, caption, size)
+        else:
+            pictures.insert(0, plotted(plot_confusion, evaluation, caption))
+    yield Gallery(pictures)
+
+
+def curve_pictures(result: Evaluation | Comparison) -> list[Picture]:
+    one = result if isinstance(result, Evaluation) else result[result.best]
+    if math.isnan(one.roc().auc):
+        return []
+    captions = {
+        curves.plot_roc: "Nearer the top left is better. The dashed line is guessing.",
+        curves.plot_precision_recall: "Nearer the top right is better. The dashes are guessing.",
+        curves.plot_lift: "What is gained by acting only on the likeliest rows.",
+    }
+    everyone = [one] if isinstance(result, Evaluation) else result.evaluations.values()
+    if not any(math.isnan(evaluation.metrics["log_loss"]) for evaluation in everyone):
+        captions[curves.plot_calibration] = "On the dashed line, probabilities mean what they say."
+        captions[curves.plot_cost] = "The lowest point was picked in hindsight, so is hopeful."
+    return [plotted(plot, result, caption) for plot, caption in captions.items()]
+
+
+def _score(evaluation: Evaluation, metric: str) -> Number:
+    return Number(evaluation.metrics[metric], metric_text(metric, evaluation.metrics[metric]))
+
+
+def _classes_grid(evaluation: Evaluation) -> Grid:
+    metrics, table = ["recall", "precision", "f1", "auc"], evaluation.per_class
+    rows: list[list[Cell]] = [
+        [
+            name_text(label),
+            Number(record["rows"], f"{record['rows']:,}"),
+            *(Number(record[metric], metric_text(metric, record[metric])) for metric in metrics),
+        ]
+        for label, record in zip(evaluation.classes, table.to_dict("records"), strict=True)
+    ]
+    headings = ["Class", "Rows", *(capitalised(metric_name(metric)) for metric in metrics)]
+    return Grid("Class by class", headings, rows, sorts=True)

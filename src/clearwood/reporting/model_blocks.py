@@ -1,0 +1,108 @@
+"""A model as parts of a page."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from clearwood.errors import counted
+from clearwood.models.bayes import Bayes
+from clearwood.models.ensemble import Ensemble
+from clearwood.models.model import Model
+from clearwood.models.rule_set import RuleSet
+from clearwood.models.text import amount_text, name_text, percent_text
+from clearwood.models.tree import Tree
+from clearwood.reporting.bayes_blocks import bayes_blocks
+from clearwood.reporting.blocks import Block, Cell, FoldingTree, Grid, Note, Number, Picture
+from clearwood.reporting.colours import class_bar, class_key
+from clearwood.reporting.outline import forks, outline
+from clearwood.reporting.pictures import embedded, page_style
+from clearwood.reporting.plots.tree import TreePicture
+
+_MOST_LISTED, _DEEPEST_LISTED = 500, 30  # leaves or rules: more would serve no reader
+_MOST_UNFOLDED, _MOST_DRAWN = 30, 20
+_WIDEST_DRAWING, _LETTERS = 12.5, 24  # inches: any wider, and its words would be too small
+
+
+def model_blocks(model: Model) -> Iterator[Block]:
+    if decision := model.decision.describe(model.schema):
+        yield decision
+    if isinstance(model, Tree):
+        yield from _tree_blocks(model)
+    elif isinstance(model, RuleSet):
+        yield _rules_grid(model)
+    elif isinstance(model, Bayes):
+        yield from bayes_blocks(model)
+    elif isinstance(model, Ensemble):
+        yield from _ensemble_blocks(model)
+    else:
+        yield Note("code", model.describe())
+
+
+def _tree_blocks(tree: Tree) -> Iterator[Block]:
+    if tree.size > 1:
+        yield _tree_picture(tree)
+    branches = outline(tree, _MOST_LISTED, _DEEPEST_LISTED)
+    caption = (
+        "Follow the conditions that a row meets, down to its prediction. "
+        "Chance is the predicted class's probability."
+    )
+    if tree.blends:
+        caption += " A row that lacks a tested value goes down every branch, in proportion."
+    if hidden := sum(branch.leaves for branch in branches if branch.is_folded):
+        caption += f" {hidden:,} leaves are only counted here; clearwood show prints them all."
+    opened = forks(tree, _MOST_UNFOLDED, _DEEPEST_LISTED) | {0}
+    yield FoldingTree(branches, opened, class_key(tree.schema), caption)
+
+
+def _tree_picture(tree: Tree) -> Picture:
+    """As much of the tree as can be read at the width of a page."""
+    with page_style():
+        for deepest in range(min(tree.depth, 10), 0, -1):
+            picture = TreePicture(tree, _MOST_DRAWN, deepest, _LETTERS)
+            if picture.size[0] <= _WIDEST_DRAWING:
+                break
+        figure = Figure(picture.size)
+        picture.draw(figure.add_axes((0, 0, 1, 1)))
+        caption = "Read from left to right. A branch is as wide as its share of the training rows."
+        if len(picture.ends) < tree.size:
+            caption += " Only the top of the tree is drawn; the list below goes on."
+        return embedded(figure, "The tree", caption)
+
+
+def _rules_grid(model: RuleSet) -> Grid:
+    rows: list[list[Cell]] = []
+    for number, rule in enumerate(model.rules, 1):
+        if number >= _MOST_LISTED and number < model.size:
+            continue
+        bar = class_bar(rule.probabilities, model.schema.classes.index(rule.label))
+        rows.append(
+            [
+                Number(number, str(number)),
+                "\nand ".join(map(str, rule.premise.shown)) or "any other row",
+                name_text(rule.label),
+                Number(rule.rows, amount_text(rule.rows)),
+                Number(rule.coverage, percent_text(rule.coverage)),
+                Number(rule.accuracy, percent_text(rule.accuracy) if rule.weight else ""),
+                Number(bar[0][1], rule.evidence, bar),
+            ]
+        )
+    caption = f"{model.policy} The figures are of training rows, so accuracy is on the high side."
+    if hidden := model.size - len(rows):
+        caption += f" {counted(hidden, 'rule')} left out here; clearwood show prints them all."
+    headings = "Rule", "If", "Then", "Rows", "Coverage", "Accuracy", "Classes"
+    return Grid("", headings, rows, caption, sorts=True, key=class_key(model.schema))
+
+
+def _ensemble_blocks(model: Ensemble) -> Iterator[Block]:
+    how = "vote for a class each" if model.hard or model.sharpness else "pool their probabilities"
+    weighted = ", and some count for more than others" if np.ptp(model.votes) else ""
+    yield (
+        f"Its members {how}{weighted}. No one of them is the model, so none is drawn here; "
+        "clearwood explain shows what decided any one row."
+    )
+    if model.oob_accuracy is not None:
+        yield (
+            f"When each training row is judged by the members that never saw it, "
+            f"{model.oob_accuracy:.1%} are right (the out-of-bag accuracy)."
+        )

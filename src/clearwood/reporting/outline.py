@@ -1,0 +1,107 @@
+"""The part of a tree that is shown, as a list in reading order. Pictures and pages share it."""
+
+import heapq
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from clearwood.models.text import name_text, rows_text, shares_text
+from clearwood.models.tree import Tree
+from clearwood.reporting.colours import class_bar
+
+
+@dataclass(frozen=True)
+class Branch:
+    node: int
+    depth: int
+    condition: str
+    label: str  # what a row that stopped here would be given
+    share: float  # that class's probability
+    shares: str
+    bar: list[tuple[str, float]]
+    rows: float
+    weight: float
+    leaves: int  # at or below this node
+    forks: bool  # whether its children follow
+
+    @property
+    def size(self) -> str:
+        return rows_text(self.rows, self.weight)
+
+    @property
+    def is_folded(self) -> bool:
+        return self.leaves > 1 and not self.forks
+
+
+def forks(tree: Tree, most_leaves: int, deepest: int) -> set[int]:
+    """The nodes to open, heaviest first, so that at most ``most_leaves`` ends are in view."""
+    opened, ends, waiting = set[int](), 1, [(0.0, 0)]
+    while waiting:
+        node = heapq.heappop(waiting)[1]
+        children = tree.children(node)
+        if children and ends + len(children) - 1 <= most_leaves and tree.depths[node] < deepest:
+            opened.add(node)
+            ends += len(children) - 1
+            for child in children:
+                heapq.heappush(waiting, (-float(tree.weights[child]), child))
+    return opened
+
+
+def outline(tree: Tree, most_leaves: int, deepest: int) -> list[Branch]:
+    opened, leaves = forks(tree, most_leaves, deepest), _leaves_below(tree)
+    labels = tree.decide(tree.shares)
+
+    def branch(node: int, condition: str) -> Branch:
+        shares, label = tree.shares[node], int(labels[node])
+        return Branch(
+            node=node,
+            depth=int(tree.depths[node]),
+            condition=condition,
+            label=name_text(tree.schema.classes[label]),
+            share=float(shares[label]),
+            shares=shares_text(tree.schema, shares) if tree.weights[node] else "",
+            bar=class_bar(shares, label) if tree.weights[node] else [],
+            rows=float(tree.rows[node]),
+            weight=float(tree.weights[node]),
+            leaves=leaves[node],
+            forks=node in opened,
+        )
+
+    def children(node: int) -> list[Branch]:
+        below = zip(tree.children(node), tree.conditions(node, brief=True), strict=True)
+        return [branch(child, str(condition)) for child, condition in below]
+
+    root = branch(0, "every row")
+    if root.is_folded:
+        return [replace(root, forks=True), *_heaviest(tree, children(0), most_leaves)]
+    branches, waiting = [], [root]
+    while waiting:
+        branches.append(last := waiting.pop())
+        waiting += children(last.node)[::-1] if last.forks else []
+    return branches
+
+
+def _heaviest(tree: Tree, branches: list[Branch], most: int) -> list[Branch]:
+    """Of a root with too many branches, the heaviest, and one that stands for all the rest."""
+    ranked = sorted(branches, key=lambda branch: -branch.weight)
+    rest = ranked[most - 1 :]
+    counts = tree.counts[[branch.node for branch in rest]].sum(axis=0)
+    shares = counts / (counts.sum() or 1.0)
+    others = replace(
+        rest[0],
+        condition=f"{len(rest):,} other branches",
+        shares=shares_text(tree.schema, shares),
+        bar=class_bar(shares, int(shares.argmax())),
+        rows=sum(branch.rows for branch in rest),
+        weight=float(counts.sum()),
+        leaves=sum(branch.leaves for branch in rest),
+    )
+    return [*sorted(ranked[: most - 1], key=lambda branch: branch.node), others]
+
+
+def _leaves_below(tree: Tree) -> list[int]:
+    leaves: list[int] = tree.is_leaf.astype(np.intp).tolist()
+    parents = tree.parents.tolist()
+    for node in range(len(leaves) - 1, 0, -1):
+        leaves[parents[node]] += leaves[node]
+    return leaves

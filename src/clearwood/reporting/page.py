@@ -1,0 +1,93 @@
+"""The HTML report: one file that needs no network."""
+
+import os
+from collections.abc import Iterable
+from functools import cache
+from importlib import metadata
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from clearwood.errors import ClearwoodError, counted, listing
+from clearwood.evaluation import Comparison, Evaluation
+from clearwood.models.model import Model, as_model
+from clearwood.models.text import percent_text
+from clearwood.reporting.blocks import Page
+from clearwood.reporting.contents import Record, comparison_page, evaluation_page, model_page
+from clearwood.writing import replacing
+
+
+def report(
+    subject: Any,
+    path: str | os.PathLike[str],
+    *,
+    evaluation: Evaluation | None = None,
+    notes: Iterable[str] = (),
+    warnings: Iterable[str] = (),
+    command: str | None = None,
+) -> None:
+    """Write one HTML file on a model, a fitted estimator, an evaluation or a comparison.
+
+    Parameters
+    ----------
+    evaluation : with a model, the estimate of how it does, from :func:`clearwood.evaluate`.
+    notes, warnings : sentences on how the data was read, and on what the reader should beware of.
+    command : what reproduces the result.
+    """
+    estimator = subject if hasattr(subject, "get_params") else None
+    record = Record(_sentences(notes), _sentences(warnings), command, estimator)
+    html = render("page.html", page=_page(subject, evaluation, record), version=_version())
+    with replacing(path) as draft:
+        draft.write_text(html, encoding="utf-8", errors="backslashreplace")
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("clearwood.reporting"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+    )
+    environment.filters |= {"counted": counted, "percent": percent_text}
+    return environment
+
+
+def _page(subject: Any, evaluation: Evaluation | None, record: Record) -> Page:
+    if not isinstance(subject, Evaluation | Comparison):
+        model = as_model(subject)
+        if evaluation is not None:
+            _check_belongs(evaluation, model)
+        return model_page(model, evaluation, record)
+    if evaluation is not None and evaluation is not subject:
+        raise ClearwoodError("evaluation goes only with a model. Leave it out.")
+    if isinstance(subject, Evaluation):
+        return evaluation_page(subject, record)
+    return comparison_page(subject, record)
+
+
+def _check_belongs(evaluation: Any, model: Model) -> None:
+    if not isinstance(evaluation, Evaluation):
+        raise ClearwoodError(
+            f"evaluation is a {type(evaluation).__name__}. Give the result of clearwood.evaluate."
+        )
+    if evaluation.classes != model.schema.classes:
+        raise ClearwoodError(
+            f"The evaluation has the classes {listing(evaluation.classes)}, but the model has "
+            f"{listing(model.schema.classes)}. Evaluate the same estimator on the same table."
+        )
+
+
+def _sentences(given: Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(dict.fromkeys(map(str, given)))
+
+
+def _version() -> str:
+    try:
+        return metadata.version("clearwood")
+    except metadata.PackageNotFoundError:  # run from a source folder
+        return ""

@@ -1,0 +1,75 @@
+"""The confusion matrix."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+
+from clearwood.evaluation import Evaluation
+from clearwood.models.text import amount_text, name_text
+from clearwood.reporting.colours import FAINT, INK, PALETTE
+from clearwood.reporting.plots.canvas import LITERAL, Size, axes, finish, shortened
+from clearwood.reporting.plots.subjects import require_result
+
+MOST_NAMED = 40  # classes; beyond this, cells are too small for words
+_LETTER = 0.07  # inches
+
+
+def plot_confusion(evaluation: Evaluation, *, ax: Axes | None = None) -> Axes:
+    """Actual classes down and predicted across, each cell shaded by its share of the actual class.
+
+    Right answers are blue, and mistakes orange.
+    """
+    require_result(evaluation, Evaluation, "evaluate")
+    ax = axes(ax, confusion_size(evaluation))
+    cells, names = evaluation.confusion.to_numpy(), _names(evaluation)
+    totals = cells.sum(axis=1, keepdims=True)
+    # The root keeps rare mistakes visible beside a heavy diagonal.
+    depth = np.sqrt(cells / np.where(totals > 0, totals, 1))
+    hues = np.where(np.eye(len(names), dtype=bool)[..., None], *map(to_rgb, PALETTE[:2]))
+    edges = np.arange(len(names) + 1) - 0.5
+    named = len(names) <= MOST_NAMED
+    colours = 1 - depth[..., None] * (1 - hues)
+    ax.pcolormesh(edges, edges, colours, edgecolor=FAINT, linewidth=0.4 * named)
+    ax.set(xlim=edges[[0, -1]], ylim=edges[[-1, 0]])
+    finish(ax, "Confusion matrix", "Predicted", "Actual", grid=None)
+    ax.spines[:].set_visible(False)
+    ax.tick_params(length=0)
+    if not named:
+        return ax
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(range(len(names)), names, **LITERAL, **(slant if _slants(evaluation) else {}))
+    ax.set_yticks(range(len(names)), names, **LITERAL)
+    few = len(names) <= 5
+    for (actual, predicted), amount in np.ndenumerate(cells):
+        if amount or few:
+            dark = actual == predicted and depth[actual, predicted] > 0.7
+            look: dict[str, Any] = {
+                "color": "white" if dark else INK,
+                "fontsize": 12 if few else 8.5,
+            }
+            ax.text(predicted, actual, amount_text(amount), ha="center", va="center", **look)
+    return ax
+
+
+def confusion_size(evaluation: Evaluation) -> Size:
+    names = _names(evaluation)
+    if len(names) > MOST_NAMED:
+        return 8.5, 8.0
+    longest = _LETTER * max(map(len, names))
+    across, down = _cell_width(evaluation) * len(names), max(2.4, 0.27 * len(names))
+    return max(4.6, across + longest + 0.6), down + 0.9 + 0.7 * longest * _slants(evaluation)
+
+
+def _names(evaluation: Evaluation) -> list[str]:
+    return [shortened(name_text(label), 28) for label in evaluation.classes]
+
+
+def _cell_width(evaluation: Evaluation) -> float:
+    digits = max(len(amount_text(amount)) for amount in evaluation.confusion.to_numpy().flat)
+    return max(3.0 / len(evaluation.classes), 0.3, 0.1 + _LETTER * digits)
+
+
+def _slants(evaluation: Evaluation) -> bool:
+    return _LETTER * max(map(len, _names(evaluation))) > 0.9 * _cell_width(evaluation)

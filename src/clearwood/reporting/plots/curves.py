@@ -1,0 +1,139 @@
+"""Curves of one class against the rest.
+
+Each takes an evaluation, or a comparison for one curve per learner, and adds to the curves already
+on ``ax``. The class is ``positive``, or else the evaluation's positive class, or else the rarest.
+"""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from clearwood.arrays import Floats
+from clearwood.data.schema import Label
+from clearwood.evaluation import Comparison, Evaluation
+from clearwood.evaluation.wording import metric_text
+from clearwood.models.text import name_text
+from clearwood.reporting.colours import MUTED, PALETTE
+from clearwood.reporting.plots.canvas import axes, finish, key, shortened
+from clearwood.reporting.plots.subjects import evaluations_in
+
+Subject = Evaluation | Comparison
+_DASHES = ("-", (0, (5, 1.5)), (0, (1.5, 1)), (0, (5, 1, 1, 1)))
+_CURVE = "curve"
+_UNIT = (-0.02, 1.02)
+
+
+def plot_roc(subject: Subject, *, positive: Label = None, ax: Axes | None = None) -> Axes:
+    """The share of the class that is found, against the share of other rows wrongly flagged."""
+    evaluations, ax = evaluations_in(subject), axes(ax)
+    for evaluation in evaluations:
+        roc = evaluation.roc(positive)
+        words = f"AUC {metric_text('auc', roc.auc)}"
+        _curve(ax, evaluation, roc.false_positive_rate, roc.true_positive_rate, words)
+    _guide(ax, (0, 1), (0, 1))
+    ax.set(xlim=_UNIT, ylim=_UNIT)
+    _key(ax, "lower right")
+    x, y = "Other rows flagged (false positive rate)", "Class found (recall)"
+    return finish(ax, _title("ROC curve", roc.positive), x, y, percent="xy")
+
+
+def plot_precision_recall(
+    subject: Subject, *, positive: Label = None, ax: Axes | None = None
+) -> Axes:
+    """How often a flag is right, against the share of the class that is found."""
+    evaluations, ax = evaluations_in(subject), axes(ax)
+    for evaluation in evaluations:
+        curve = evaluation.precision_recall(positive)
+        # Steps, since precision does not run in a straight line between two thresholds.
+        recall, precision = np.r_[0, curve.recall], np.r_[curve.precision[0], curve.precision]
+        words = f"average precision {metric_text('auc', curve.average_precision)}"
+        _curve(ax, evaluation, recall, precision, words, drawstyle="steps-pre")
+    _guide(ax, (0, 1), (curve.base_rate,) * 2)
+    ax.set(xlim=_UNIT, ylim=_UNIT)
+    _key(ax, "lower left")
+    x, y = "Class found (recall)", "Flags that are right (precision)"
+    return finish(ax, _title("Precision and recall", curve.positive), x, y, percent="xy")
+
+
+def plot_lift(subject: Subject, *, positive: Label = None, ax: Axes | None = None) -> Axes:
+    """How many times commoner the class is among the top-ranked rows than among all."""
+    evaluations, ax = evaluations_in(subject), axes(ax)
+    targeted = np.linspace(0.01, 1, 199)
+    for evaluation in evaluations:
+        curve = evaluation.lift(positive)
+        # Tied rows come in no order, so it is the gain that runs straight between thresholds.
+        gain = np.interp(targeted, np.r_[0, curve.targeted], np.r_[0, curve.gain])
+        tenth = np.interp(0.1, targeted, gain) / 0.1
+        _curve(ax, evaluation, targeted, gain / targeted, f"lift {tenth:.1f} in the top 10%")
+    _guide(ax, (0, 1), (1, 1))
+    ax.update_datalim([(0, 0)])
+    ax.set(xlim=_UNIT)
+    _key(ax, "best")
+    x, y = "Rows flagged, likeliest first", "Times the overall rate"
+    return finish(ax, _title("Lift", curve.positive), x, y, percent="x")
+
+
+def plot_calibration(
+    subject: Subject, *, positive: Label = None, bins: int = 10, ax: Axes | None = None
+) -> Axes:
+    """What happened, against what was predicted. A larger dot stands for more rows."""
+    evaluations, ax = evaluations_in(subject), axes(ax)
+    for evaluation in evaluations:
+        curve = evaluation.calibration(positive, bins)
+        words = f"mean gap {100 * curve.error:.1f} points"
+        line = _curve(ax, evaluation, curve.predicted, curve.observed, words, linewidth=1.1)
+        areas = 6 + 220 * curve.weights / curve.weights.sum()
+        ax.scatter(curve.predicted, curve.observed, areas, color=line.get_color(), clip_on=False)
+    _guide(ax, (0, 1), (0, 1))
+    ax.set(xlim=_UNIT, ylim=_UNIT)
+    _key(ax, "upper left")
+    x, y = "Predicted probability", "Share that had the class"
+    return finish(ax, _title("Calibration", curve.positive), x, y, percent="xy")
+
+
+def plot_cost(subject: Subject, *, positive: Label = None, ax: Axes | None = None) -> Axes:
+    """The cost per row at each threshold, with the lowest marked. With no costs, the error rate."""
+    evaluations, ax = evaluations_in(subject), axes(ax)
+    metric = "error" if evaluations[0].costs is None else "cost"
+    for evaluation in evaluations:
+        curve = evaluation.cost_curve(positive)
+        thresholds, cost = np.r_[curve.thresholds.clip(max=1), 0], np.r_[curve.cost, curve.cost[-1]]
+        best = min(curve.best_threshold, 1)
+        words = f"lowest {metric_text(metric, curve.best_cost)}, at {best:.1%}"
+        line = _curve(ax, evaluation, thresholds, cost, words, drawstyle="steps-post")
+        ax.scatter([best], [curve.best_cost], 30, color=line.get_color(), zorder=3)
+    ax.update_datalim([(0, 0)])
+    ax.set(xlim=_UNIT)
+    _key(ax, "best")
+    name, y = ("Error", "Rows wrong") if metric == "error" else ("Cost", "Cost per row")
+    title, x = _title(f"{name} by threshold", curve.positive), "Probability at which it is flagged"
+    return finish(ax, title, x, y, percent="xy" if metric == "error" else "x")
+
+
+def _curves(ax: Axes) -> list[Line2D]:
+    return [line for line in ax.get_lines() if line.get_gid() == _CURVE]
+
+
+def _curve(
+    ax: Axes, evaluation: Evaluation, x: Floats, y: Floats, words: str, **look: Any
+) -> Line2D:
+    """Curves differ in dash as well as in colour, for the sake of grey printers."""
+    at = len(_curves(ax))
+    colour, dash = PALETTE[at % len(PALETTE)], _DASHES[at % len(_DASHES)]
+    label = f"{shortened(name_text(evaluation.name), 22)}: {words}"
+    look = {"color": colour, "linestyle": dash, "linewidth": 1.8} | look
+    return ax.plot(x, y, label=label, gid=_CURVE, **look)[0]
+
+
+def _guide(ax: Axes, x: tuple[float, ...], y: tuple[float, ...]) -> None:
+    ax.plot(x, y, color=MUTED, linewidth=0.8, linestyle=(0, (3, 3)), zorder=1)
+
+
+def _key(ax: Axes, place: str) -> None:
+    key(ax, [(line, str(line.get_label())) for line in _curves(ax)], loc=place)
+
+
+def _title(name: str, label: Label) -> str:
+    return f"{name}: {shortened(name_text(label), 40 - len(name))}"

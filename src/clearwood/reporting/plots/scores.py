@@ -1,0 +1,103 @@
+"""Learners, or sizes of tree, side by side with their intervals."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import NullLocator
+
+from clearwood.evaluation import Comparison, Evaluation, Sizes
+from clearwood.evaluation.intervals import MEASURED
+from clearwood.evaluation.metrics import LOSSES
+from clearwood.evaluation.wording import capitalised, metric_name, metric_text, size_text
+from clearwood.learners.settings import check_choice
+from clearwood.models.text import name_text
+from clearwood.reporting.colours import MUTED, PALETTE
+from clearwood.reporting.plots.canvas import LITERAL, Size, axes, finish, key, shortened
+from clearwood.reporting.plots.subjects import require_result
+
+SIZES_SIZE = (7.0, 4.0)
+
+
+def plot_comparison(
+    comparison: Comparison, *, metric: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Each learner's score and 95% interval, best first. ``metric`` defaults to the ranking's."""
+    require_result(comparison, Comparison, "compare")
+    metric = _checked(comparison, metric)
+    ax = axes(ax, comparison_size(comparison))
+    tested = metric == comparison.metric
+    worse = {test.second for test in comparison.tests if test.significant and tested}
+    evaluations, marks = list(comparison.evaluations.values()), {}
+    for at, evaluation in enumerate(evaluations):
+        behind = evaluation.name in worse
+        colour, value = MUTED if behind else PALETTE[0], evaluation.metrics[metric]
+        ax.plot(evaluation.intervals[metric], (at, at), color=colour, linewidth=2)
+        fill = "white" if behind else colour
+        [dot] = ax.plot(value, at, "o", color=colour, markerfacecolor=fill, markersize=7)
+        marks["measurably worse than the best" if behind else "best, or too close to tell"] = dot
+        words = ", ".join(filter(None, [metric_text(metric, value), size_text(evaluation)]))
+        ax.text(1.02, at, words, transform=ax.get_yaxis_transform(), va="center", fontsize=9)
+    names = [shortened(name_text(evaluation.name), 30) for evaluation in evaluations]
+    ax.set_yticks(range(len(names)), names, **LITERAL)
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    if tested:
+        entries = [(dot, words) for words, dot in marks.items()]
+        key(ax, entries, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
+    finish(ax, "", _axis(metric), "", percent="x" * _is_share(metric), grid="x")
+    ax.tick_params(axis="y", length=0)
+    return ax
+
+
+def comparison_size(comparison: Comparison) -> Size:
+    return 8.0, 1.0 + 0.34 * len(comparison.evaluations)
+
+
+def plot_sizes(sizes: Sizes, *, metric: str | None = None, ax: Axes | None = None) -> Axes:
+    """The score of each leaf budget with its 95% interval, beside a random forest's."""
+    require_result(sizes, Sizes, "evaluate_sizes")
+    metric = _checked(sizes, metric)
+    ax = axes(ax, SIZES_SIZE)
+    trees = list(sizes.budgets.values())
+    leaves = [tree.size or 1.0 for tree in trees]
+    scores = [tree.metrics[metric] for tree in trees]
+    lows, highs = np.transpose([tree.intervals[metric] for tree in trees])
+    ax.vlines(leaves, lows, highs, PALETTE[0], linewidth=1)
+    [line] = ax.plot(leaves, scores, "o-", color=PALETTE[0], markersize=5)
+    ax.axhspan(*sizes.forest.intervals[metric], color=PALETTE[1], alpha=0.15, linewidth=0)
+    entries = [(line, "one tree")]
+    for other, colour, dash in (
+        (sizes.forest, PALETTE[1], "--"),
+        (sizes[sizes.baseline], MUTED, ":"),
+    ):
+        level = ax.axhline(other.metrics[metric], color=colour, linestyle=dash)
+        entries.append((level, _named(other, metric)))
+    for tree, x, y in zip(trees, leaves, scores, strict=True):
+        if tree.name == sizes.simplest:
+            [ring] = ax.plot(x, y, "o", color=PALETTE[0], markerfacecolor="none", markersize=12)
+            entries.append((ring, "smallest that is not measurably worse than the best"))
+    ax.set_xscale("log")
+    ticks = [round(x) for x in np.unique(np.geomspace(min(leaves), max(leaves), 7).round())]
+    ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+    ax.xaxis.set_minor_locator(NullLocator())
+    key(ax, entries, loc="best")
+    title, x_name = f"Size against {metric_name(metric)}", "Leaves, on average over the folds"
+    return finish(ax, title, x_name, _axis(metric), percent="y" * _is_share(metric))
+
+
+def _checked(comparison: Comparison, metric: str | None) -> str:
+    known = [name for name in MEASURED if name in comparison[comparison.best].metrics]
+    check_choice("metric", metric or comparison.metric, known)
+    return metric or comparison.metric
+
+
+def _is_share(metric: str) -> bool:
+    return metric_text(metric, 0.5).endswith("%")
+
+
+def _axis(metric: str) -> str:
+    better = "lower" if metric in LOSSES else "higher"
+    return f"{capitalised(metric_name(metric))}, with 95% interval ({better} is better)"
+
+
+def _named(evaluation: Evaluation, metric: str) -> str:
+    facts = filter(None, [metric_text(metric, evaluation.metrics[metric]), size_text(evaluation)])
+    return f"{shortened(evaluation.name, 30)}: {', '.join(facts)}"

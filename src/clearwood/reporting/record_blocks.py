@@ -1,0 +1,66 @@
+"""The record: how the data was read, and the settings that give the same result again."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from clearwood.arrays import Floats
+from clearwood.data.schema import Column, Schema
+from clearwood.errors import counted
+from clearwood.models.text import name_text
+from clearwood.reporting.blocks import Block, Cell, Grid, Note, Number
+
+_MOST_COLUMNS, _MOST_LEVELS, _MOST_CLASSES = 200, 6, 8
+
+
+def data_blocks(schema: Schema, notes: Sequence[str], warnings: Sequence[str]) -> Iterator[Block]:
+    yield from (Note("warning", warning) for warning in warnings)
+    if notes:
+        yield " ".join(notes)
+    if schema.left_out:
+        yield f"Left out: {', '.join(name_text(name) for _, name in schema.left_out)}."
+    shown = schema.columns[:_MOST_COLUMNS]
+    rows = [[name_text(column.name), column.kind.value, _levels(column)] for column in shown]
+    cut = len(shown) < len(schema.columns)
+    caption = f"The first {len(shown):,} of {len(schema.columns):,} columns." if cut else ""
+    yield Grid("", ["Column", "Read as", "Levels"], rows, caption)
+
+
+def _levels(column: Column) -> str:
+    between = " < " if column.kind == "ordinal" else ", "
+    text = between.join(map(name_text, column.levels[:_MOST_LEVELS]))
+    hidden = len(column.levels) - _MOST_LEVELS
+    return f"{text} and {counted(hidden, 'other')}" if hidden > 0 else text
+
+
+def settings_blocks(
+    command: str | None, estimator: Any, settings: Mapping[str, Any]
+) -> Iterator[Block]:
+    if command:
+        yield "The same command on the same file gives the same result:"
+        yield Note("code", command)
+    if estimator is not None:
+        yield Note("code", _call(estimator))
+    if settings:
+        rows = [[name, _spelled(value)] for name, value in settings.items()]
+        yield Grid("", ["Setting of the estimate", "Value"], rows)
+
+
+def costs_grid(schema: Schema, costs: Floats | None) -> Iterator[Grid]:
+    if costs is not None and len(costs) <= _MOST_CLASSES:
+        names = [name_text(label) for label in schema.classes]
+        rows: list[list[Cell]] = [
+            [name, *(Number(cost, f"{cost:,g}") for cost in row)]
+            for name, row in zip(names, costs, strict=True)
+        ]
+        yield Grid("Costs", ["Actual", *(f"Predicted {name}" for name in names)], rows)
+
+
+def _call(estimator: Any) -> str:
+    """Every setting, defaults too, since a later version could change those."""
+    settings = estimator.get_params(deep=False)
+    arguments = ", ".join(f"{name}={_spelled(value)}" for name, value in settings.items())
+    return f"{type(estimator).__name__}({arguments})"
+
+
+def _spelled(value: Any) -> str:
+    return _call(value) if hasattr(value, "get_params") else repr(value)

@@ -1,0 +1,68 @@
+"""What each threshold would have done to the test rows."""
+
+import numpy as np
+
+from clearwood.arrays import Floats
+from clearwood.evaluation import Evaluation
+from clearwood.evaluation.metrics import ratio
+from clearwood.evaluation.wording import metric_text
+from clearwood.models.decision import TIE, Decision
+from clearwood.models.text import amount_text, name_text
+from clearwood.reporting.blocks import Slider, Sweep
+
+_MOST_CLASSES = 30
+_SHARES = ("Rows flagged", "Class found (recall)", "Flags that are right (precision)")
+
+
+def slider(evaluation: Evaluation, decision: Decision | None) -> Slider | None:
+    """Of two classes, the positive one; of more, a choice, each against the rest."""
+    classes, totals = evaluation.classes, evaluation.confusion.to_numpy().sum(axis=1)
+    if np.count_nonzero(totals) < 2:
+        return None
+    first = classes.index(evaluation.roc().positive)
+    codes, other = [first], name_text(classes[1 - first]) if len(classes) == 2 else "another class"
+    if len(classes) > 2:
+        common = np.argsort(-totals, kind="stable")[:_MOST_CLASSES].tolist()
+        codes += sorted(code for code in common if totals[code] and code != first)
+    decision = decision or Decision(evaluation.costs)
+    measures = [*_SHARES, "Rows wrong" if evaluation.costs is None else "Cost per row"]
+    return Slider(measures, [_sweep(evaluation, code, decision) for code in codes], other)
+
+
+def _sweep(evaluation: Evaluation, code: int, decision: Decision) -> Sweep:
+    label, cells = evaluation.classes[code], evaluation.confusion.to_numpy(np.float64)
+    steps = 1000 if len(cells) == 2 else 100
+    curve, roc = evaluation.cost_curve(label), evaluation.roc(label)
+    stops = np.arange(steps + 1) / steps
+    at = np.searchsorted(-roc.thresholds, TIE - stops, side="right") - 1
+    present, absent = cells[code].sum(), cells.sum() - cells[code].sum()
+    # One more entry, the last, holds the model's own decisions.
+    found = np.r_[np.nan_to_num(roc.true_positive_rate[at]) * present, cells[code, code]]
+    alarms = np.r_[roc.false_positive_rate[at] * absent, cells[:, code].sum() - cells[code, code]]
+    metric, costs = "cost", evaluation.costs
+    if costs is None:
+        metric, costs = "error", 1 - np.eye(len(cells))
+    cost = np.r_[curve.cost[at], (cells * costs).sum() / cells.sum()].round(12) + 0.0
+    counts = np.transpose([found, present - found, alarms, absent - alarms]).round(6) + 0.0
+    flagged = found + alarms
+    shares = [flagged / cells.sum(), ratio(found, present), ratio(found, flagged)]
+    *states, own = (
+        [
+            *map(amount_text, four),
+            *(metric_text("recall", s) for s in three),
+            metric_text(metric, each),
+        ]
+        for four, three, each in zip(counts, np.transpose(shares).round(12), cost, strict=True)
+    )
+    return Sweep(name_text(label), round(steps * _start(decision, code)), states, own)
+
+
+def _start(decision: Decision, code: int) -> float:
+    """The model's own threshold, or the one at which its costs break even."""
+    if decision.positive == code:
+        return decision.threshold
+    costs: Floats | None = decision.costs
+    if costs is None or len(costs) > 2:
+        return 0.5
+    miss, alarm = (costs[actual, 1 - actual] - costs[actual, actual] for actual in (code, 1 - code))
+    return float(alarm / (alarm + miss)) if min(miss, alarm) > 0 else 0.5
