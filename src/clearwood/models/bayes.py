@@ -5,7 +5,7 @@ known, and the probabilities are the softmax of the scores. Every number in them
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -22,7 +22,7 @@ from clearwood.models.model import Model, State, require
 from clearwood.models.softmax import safe_log, softmax
 from clearwood.models.text import name_text, rows_text
 
-_FLOOR = 0.03  # no class's deviation is under this share of its column's
+_FLOOR = 1e-3  # no class's deviation is under this share of its column's
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +92,11 @@ class Bayes(Model):
         like = np.where(totals > 0, np.arange(len(totals)), totals.argmax())
         whole, known = moments.pooled(1), moments.weights > 0
         means = np.where(known, moments.means, whole.means[:, None])
-        deviations = np.where(known, moments.deviations, whole.deviations[:, None])
-        deviations = np.maximum(deviations, _FLOOR * whole.deviations[:, None])
+        spread = whole.deviations[:, None]
+        # Equal values say nothing of a class's spread, and a spike would outvote every column.
+        within = replace(moments, means=np.zeros_like(means)).pooled(1).deviations[:, None]
+        deviations = np.where(moments.deviations > 1e-9 * spread, moments.deviations, within)
+        deviations = np.maximum(np.where(known, deviations, spread), _FLOOR * spread)
         terms: list[LevelTerm | GaussianTerm] = []
         for index, counts in enumerate(self.counts.levels):
             if counts.any():
