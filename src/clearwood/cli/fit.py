@@ -1,13 +1,27 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from clearwood.cli.options import Data, Json, LearnerName, LearnOptions, TableOptions
+from clearwood.cli.estimating import EstimateOptions, Groups, Study
+from clearwood.cli.options import Data, Json, LearnerName, LearnOptions, Report, TableOptions
 from clearwood.cli.terminal import say, say_json, tell
+from clearwood.errors import ClearwoodError, warn
 from clearwood.learners.names import DEFAULT
 
+if TYPE_CHECKING:
+    from clearwood.evaluation import Evaluation
+
+_MOST_ROWS_TO_FOLD = 10_000  # beyond this a holdout is accurate to about a point and a half
+
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Save the model here.")]
+Estimate = Annotated[
+    bool,
+    typer.Option(
+        rich_help_panel="Estimating",
+        help=f"Cross-validate the learner; above {_MOST_ROWS_TO_FOLD:,} rows, use a holdout.",
+    ),
+]
 
 
 def fit(
@@ -16,26 +30,47 @@ def fit(
     learning: LearnOptions,
     learner: LearnerName = DEFAULT,
     output: Output = None,
+    estimate: Estimate = True,
+    groups: Groups = None,
+    report: Report = None,
     as_json: Json = False,
 ) -> None:
-    """Learn a model from a table, and print it."""
-    from clearwood.cli.loading import load, refuse_overwriting
-    from clearwood.cli.recipe import learner_for
+    """Learn a model from a table, and print it with an estimate of how good it is."""
+    from clearwood.cli.facts import evaluation_facts
+    from clearwood.cli.loading import refuse_overwriting
+    from clearwood.cli.results import say_estimate
     from clearwood.cli.show import model_facts
     from clearwood.data.sample import Sample
     from clearwood.learners.learner import generator, learn
     from clearwood.models.file import save
 
     refuse_overwriting(output, data)
-    table = load(data, reading).table
-    recipe = learner_for(learner, learning, table.schema)
-    model = learn(recipe, Sample.of(table), generator(learning.seed))
-    if output:
+    refuse_overwriting(report, data, output)
+    study = Study.read(data, reading, learning, EstimateOptions(groups=groups))
+    if learning.positive is not None:
+        study.loaded.table.schema.class_code(learning.positive, "--positive")
+    model = learn(study.learner(learner), Sample.of(study.loaded.table), generator(learning.seed))
+    if output:  # before the estimate, which takes longer and may be interrupted
         save(model, output)
-    if as_json:
-        say_json({"learner": learner, **model_facts(model)})
-    else:
+    if not as_json:
         tell("")
         say(model.describe())
+    evaluation = _estimated(study, learner, groups, None) if estimate else None
+    if as_json:
+        estimated = evaluation and evaluation_facts(evaluation)
+        say_json({"learner": learner, **model_facts(model), "estimate": estimated})
+    elif evaluation:
+        say_estimate(evaluation)
     if output:
         tell(f"\nSaved to {output}.")
+    study.write_report(model, report, evaluation=evaluation)
+
+
+def _estimated(study: Study, learner: str, groups: str | None, client: Any) -> "Evaluation | None":
+    method = "cv" if len(study.loaded.table) <= _MOST_ROWS_TO_FOLD else "holdout"
+    try:
+        trial = study.trial(EstimateOptions(method=method, groups=groups), client, {"learner": learner})
+        return trial.evaluate(learner, study.entrant(learner))
+    except ClearwoodError as error:
+        warn(f"The model has no estimate. {error}")
+        return None

@@ -7,6 +7,7 @@ from typing import Any, TypedDict, Unpack
 from clearwood.errors import ClearwoodError, suggestion
 from clearwood.evaluation.comparison import Comparison, run_comparison
 from clearwood.evaluation.entrants import Entrant
+from clearwood.evaluation.plan import five_by_two
 from clearwood.evaluation.results import Evaluation
 from clearwood.evaluation.sizes import Sizes, run_sizes
 from clearwood.evaluation.task import Task, shared_setting
@@ -27,6 +28,7 @@ class Options(TypedDict, total=False):
     sample_weight: Any
     costs: Mapping[Any, Any] | None
     positive: Any
+    metric: str | None
     beta: float | None
     random_state: Any
     n_jobs: int | None
@@ -51,6 +53,7 @@ def evaluate(
     costs : what mistakes are judged by; the estimator's own by default. The estimator is
         evaluated as it is: to fit for costs, give them to it.
     positive : the class that precision, recall, AUC and the curves are about.
+    metric : what verdicts and rankings go by: cost where there are costs, otherwise accuracy.
     beta : adds the metric ``f_beta``, in which recall counts ``beta`` times as much as precision.
     random_state : fixes the folds; 0. The estimator's own fixes its fits.
     n_jobs, executor : threads for the folds, or an executor such as a Dask client.
@@ -66,7 +69,6 @@ def compare(
     y: Any,
     method: str = "cv",
     *,
-    metric: str | None = None,
     significance: str | None = None,
     alpha: float = ALPHA,
     **options: Unpack[Options],
@@ -75,7 +77,6 @@ def compare(
 
     Parameters
     ----------
-    metric : what ranks them: cost where there are costs, and otherwise accuracy.
     significance : ``"corrected"`` (the default on several folds), ``"paired"`` or ``"5x2cv"``;
         on one test set ``"mcnemar"``, ``"delong"`` or ``"rows"``, by default as suits the metric.
     alpha : the accepted chance of calling any difference real when none is.
@@ -85,10 +86,12 @@ def compare(
         raise ClearwoodError("Give the estimators by name, as in {'cart': CARTClassifier()}.")
     if significance == "5x2cv":
         options["folds"], options["repeats"] = five_by_two(method, options)
+    if significance == "delong":
+        options["metric"] = options.get("metric") or "auc"
     task, trial = _prepare(estimators.values(), X, y, method, options)
     seed = options.get("random_state", 0)
     entrants = {str(name): task.entrant(estimator, seed) for name, estimator in estimators.items()}
-    return run_comparison(trial, entrants, metric, significance, alpha)
+    return run_comparison(trial, entrants, significance, alpha)
 
 
 def evaluate_sizes(
@@ -98,7 +101,6 @@ def evaluate_sizes(
     method: str = "cv",
     *,
     sizes: Iterable[int] | None = None,
-    metric: str | None = None,
     **options: Unpack[Options],
 ) -> Sizes:
     """Evaluate a tree estimator at each leaf budget, beside a random forest, on the same folds.
@@ -106,7 +108,7 @@ def evaluate_sizes(
     Parameters
     ----------
     sizes : the values of ``max_leaf_nodes``; by default from 2 to 64, until the trees stop growing.
-    metric, method, options : as for :func:`compare`.
+    method, options : as for :func:`evaluate`.
     """
     task, trial = _prepare([estimator], X, y, method, options)
     if not hasattr(estimator, "_learner") or "max_leaf_nodes" not in estimator.get_params():
@@ -119,20 +121,7 @@ def evaluate_sizes(
         return task.entrant(copy.copy(estimator).set_params(max_leaf_nodes=budget), None)
 
     forest = weighted(build("forest"), estimator.class_weight, estimator.costs)
-    return run_sizes(trial, tree_with, task.like(estimator, forest), sizes, metric)
-
-
-def five_by_two(method: str, options: Mapping[str, Any]) -> tuple[int, int]:
-    """The folds and repeats of the 5x2cv test, which allows no others."""
-    wanted = {"folds": 2, "repeats": 5, "cv": None, "test": None}
-    given = {name: options[name] for name in wanted if options.get(name) is not None}
-    if method != "cv" or any(
-        wanted[name] is None or wanted[name] != v for name, v in given.items()
-    ):
-        raise ClearwoodError(
-            "The test '5x2cv' makes its own splits: two folds, five times. Leave out the others."
-        )
-    return 2, 5
+    return run_sizes(trial, tree_with, task.like(estimator, forest), sizes)
 
 
 def _prepare(
@@ -151,9 +140,7 @@ def _prepare(
     scoring = make_scoring(task.sample, costs, positive, get("beta"))
     given = {name: get(name) for name in ("folds", "repeats", "test_size")}
     plan = task.plan(method, get("cv"), get("groups"), get("random_state", 0), **given)
-    terms = {"costs": costs, "positive": positive, "beta": get("beta")}
-    settings = {name: value for name, value in terms.items() if value is not None}
-    trial = Trial(
-        task.sample, plan, scoring, task.test_sample, settings, get("n_jobs"), get("executor")
-    )
+    settings = {"costs": costs, "positive": positive, "beta": get("beta")}
+    rest = get("n_jobs"), get("executor"), get("metric")
+    trial = Trial(task.sample, plan, scoring, task.test_sample, settings, *rest)
     return task, trial

@@ -11,7 +11,6 @@ import pandas as pd
 from clearwood.errors import ClearwoodError
 from clearwood.evaluation.differences import TESTS, Difference, difference, tested_score
 from clearwood.evaluation.entrants import Entrant
-from clearwood.evaluation.intervals import MEASURED
 from clearwood.evaluation.metrics import LOSSES
 from clearwood.evaluation.results import Evaluation
 from clearwood.evaluation.significance import holm
@@ -89,27 +88,19 @@ class Comparison:
 def run_comparison(
     trial: Trial,
     entrants: Mapping[str, Entrant],
-    metric: str | None = None,
     significance: str | None = None,
     alpha: float = ALPHA,
 ) -> Comparison:
-    metric = checked_metric(trial, metric or {"delong": "auc"}.get(significance or ""))
-    significance = trial.significance(significance, metric)
+    significance = trial.significance(significance)
     check_number("alpha", alpha, 0, 0.5, above=True)
-    if trial.baseline.name in entrants:
-        raise ClearwoodError(f"{trial.baseline.name!r} names the constant guess. Choose another.")
     evaluations = [
         trial.evaluate(name, entrant, f"Evaluating {name} ({at} of {len(entrants)})")
         for at, (name, entrant) in enumerate(entrants.items(), 1)
     ]
-    return ranked([*evaluations, trial.baseline], metric, significance, alpha)
-
-
-def checked_metric(trial: Trial, metric: str | None) -> str:
-    if metric == "cost" and trial.scoring.costs is None:
-        raise ClearwoodError("The metric 'cost' needs costs. Give them, or choose another metric.")
-    check_choice("metric", metric or trial.metric, MEASURED)
-    return metric or trial.metric
+    baseline = trial.baseline
+    while baseline.name in entrants:
+        baseline = replace(baseline, name=f"best {baseline.name}")
+    return ranked([*evaluations, baseline], trial.metric, significance, alpha)
 
 
 def ranked(
@@ -122,10 +113,7 @@ def ranked(
         value = round(tested_score(evaluation, metric), 12)
         return math.inf if math.isnan(value) else value if metric in LOSSES else -value
 
-    def bulk(evaluation: Evaluation) -> float:
-        return 0 if evaluation is baseline else evaluation.size or math.inf
-
-    best, *others = order = sorted(evaluations, key=lambda e: (loss(e), bulk(e)))
+    best, *others = order = sorted(evaluations, key=lambda e: (loss(e), _bulk(e)))
     if math.isinf(loss(best)):
         raise ClearwoodError(
             f"The {metric_name(metric)} is undefined on these test rows. Choose another metric."
@@ -137,7 +125,7 @@ def ranked(
         for pair, pvalue in zip(pairs, adjusted, strict=True)
     )
     close = [e for e, test in zip(others, tests, strict=True) if test.adjusted_pvalue >= alpha]
-    simplest = min([best, *close], key=bulk).name
+    simplest = min([best, *close], key=_bulk).name
     by_name = {evaluation.name: evaluation for evaluation in order}
     how = f"Each is tested against the best by {TESTS[significance]}, at the {alpha * 100:g}% level"
     how += ", with Holm's correction." if len(tests) > 1 else "."
@@ -155,3 +143,10 @@ def ranked(
         notes=tuple(dict.fromkeys([how, *(note for e in order for note in e.notes)])),
         settings=best.settings | {"metric": metric, "significance": significance, "alpha": alpha},
     )
+
+
+def _bulk(evaluation: Evaluation) -> float:
+    """How many lines there are to read: leaves, rules, or the rows of naive Bayes' table."""
+    if evaluation.kind == "bayes":
+        return 1 + float(np.maximum(evaluation.schema.level_counts, 1).sum())
+    return 0 if evaluation.kind == "constant" else evaluation.size or math.inf

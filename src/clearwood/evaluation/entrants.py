@@ -20,7 +20,6 @@ class Outcome(NamedTuple):
     size: int | None
     seconds: float
     kind: str  # the model's, such as "tree"
-    positive: int | None = None  # the class that the model has a threshold for
     probabilistic: bool = True  # False where the probabilities only rank the rows
 
 
@@ -51,5 +50,5 @@ class LearnerEntrant:
         model = learn(self.learner, Sample.of(self.table, train), np.random.default_rng(seed))
         seconds = time.perf_counter() - started
         probabilities = model.probabilities(self.table if self.test is None else self.test, test)
-        predicted, positive = model.decide(probabilities), model.decision.positive
-        return Outcome(probabilities, predicted, model.size or None, seconds, model.kind, positive)
+        predicted = model.decide(probabilities)
+        return Outcome(probabilities, predicted, model.size or None, seconds, model.kind)

@@ -5,29 +5,64 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing, indexable  # both are documented as public
+from sklearn.utils import _safe_indexing, get_tags, indexable  # the first is public, for all its name
 from sklearn.utils.validation import has_fit_parameter
 
 from clearwood.arrays import Array, Floats, Ints
+from clearwood.data.frames import as_input
+from clearwood.data.sample import Sample
+from clearwood.learners.foreign import Numbers
 from clearwood.data.table import UNLABELLED, Table
 from clearwood.errors import ClearwoodError
 from clearwood.evaluation.entrants import Outcome
 from clearwood.models.model import Model
 
 
+def needs_numbers(estimator: Any, data: Any) -> bool:
+    """Whether one of scikit-learn's bare classifiers is about to be given text or gaps."""
+    parts = [p for p in (estimator, *estimator.get_params().values()) if hasattr(p, "get_params")]
+    if any(isinstance(p, Pipeline) or not p.__module__.startswith("sklearn.") for p in parts):
+        return False
+    if hasattr(data, "toarray"):
+        return False
+    frame = pd.DataFrame(as_input(data)[0], copy=False)
+    if any(hasattr(part, "categorical_features") for part in parts):
+        frame = frame.select_dtypes(exclude="category")
+    if any(dtype.kind not in "fiub" for dtype in frame.dtypes):
+        return True
+    return bool(frame.isna().any(axis=None)) and not get_tags(estimator).input_tags.allow_nan
+
+
 @dataclass(frozen=True, eq=False)
 class OutsideEntrant:
     estimator: Any
-    data: Any
-    table: Table  # only its labels and weights are used
-    test_data: Any = None
-    test: Table | None = None
-    random_state: Any = 0  # for steps that have no seed of their own
+    table: Table
+    test: Table | None
+    random_state: Any  # for steps that have no seed of their own
+    given: tuple[Any, Any] | None = None  # X to train and test on; None makes numbers of the tables
 
     def run(self, train: Array, test: Ints, seed: int) -> Outcome:
+        try:
+            return self._run(train, test, seed)
+        except ClearwoodError:
+            raise
+        except (ValueError, TypeError) as error:
+            name = type(self.estimator).__name__
+            raise ClearwoodError(f"{name} failed on the rows of a fold: {error}") from error
+
+    def _inputs(self, train: Array, test: Ints) -> tuple[Any, Any]:
+        if self.given is not None:
+            return _rows(self.given[0], train), _rows(self.given[1], test)
+        sample = Sample.of(self.table, train).narrowed()
+        numbers = Numbers.learned(sample, self.estimator)
+        tested = sample.table if self.test is None else self.test.conform(sample.table.schema)
+        return numbers(sample.table, train), numbers(tested, test)
+
+    def _run(self, train: Array, test: Ints, seed: int) -> Outcome:
         schema, codes = self.table.schema, self.table.labels
         assert codes is not None
         weights = np.ones(len(codes)) if self.table.weights is None else self.table.weights
@@ -40,11 +75,11 @@ class OutsideEntrant:
         ]
         estimator.set_params(**dict.fromkeys(unseeded, seed % 2**32))
         extra = {} if self.table.weights is None else {_weight_name(estimator): weights[train]}
+        training, rows = self._inputs(train, test)
         started = time.perf_counter()
-        estimator.fit(_rows(self.data, train), schema.labels[codes[train]], **extra)
+        estimator.fit(training, schema.labels[codes[train]], **extra)
         seconds = time.perf_counter() - started
 
-        rows = _rows(self.data if self.test is None else self.test_data, test)
         labels, places = np.unique(np.ravel(estimator.predict(rows)), return_inverse=True)
         predicted = self._codes(labels)[places]
         probabilities = np.zeros((len(test), len(schema.classes)))
@@ -54,7 +89,7 @@ class OutsideEntrant:
             probabilities[:, self._codes(estimator.classes_)] = shares
         size, kind = _size(_last_step(estimator)[1])
         return Outcome(
-            probabilities, predicted, size, seconds, kind, None, hasattr(estimator, "predict_proba")
+            probabilities, predicted, size, seconds, kind, hasattr(estimator, "predict_proba")
         )
 
     def _codes(self, labels: Any) -> Ints:
@@ -70,12 +105,11 @@ def _shares(estimator: Any, rows: Any) -> Floats | None:
     """Probabilities, or else margins squeezed into shares that rank the rows in the same way."""
     if hasattr(estimator, "predict_proba"):
         return np.asarray(estimator.predict_proba(rows))
-    if not hasattr(estimator, "decision_function"):
+    pairwise = "ovo" in map(str, estimator.get_params().values()) and len(estimator.classes_) > 2
+    if pairwise or not hasattr(estimator, "decision_function"):
         return None
     margins = np.asarray(estimator.decision_function(rows), np.float64)
     margins = np.column_stack([-margins, margins]) / 2 if margins.ndim == 1 else margins
-    if margins.shape[1] != len(estimator.classes_):
-        return None
     return np.asarray(softmax(np.arcsinh(margins), axis=1))  # large margins must not all round to 1
 
 

@@ -1,5 +1,6 @@
 """From the user's choice of method to checked folds, and the words that say what was done."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -109,7 +110,8 @@ def plan_from_splits(sample: Sample, splits: Any, name: str, groups: Any = None)
     return Plan("splitter", folds, words, ratio, {"cv": name}, _group_codes(groups, sample))
 
 
-def plan_for_test(sample: Sample, test: Sample) -> Plan:
+def plan_for_test(sample: Sample, test: Sample, method: str, **given: Any) -> Plan:
+    refuse_settings("a separate test set", method, **given)
     if not len(test):
         raise ClearwoodError("No test row has a label. Give the test rows' true classes.")
     words = f"a separate test set of {counted(len(test), 'row')}"
@@ -117,8 +119,21 @@ def plan_for_test(sample: Sample, test: Sample) -> Plan:
     return Plan("test", [Fold(test.rows, sample.rows)], words, len(test) / len(sample))
 
 
-def refuse_settings(beside: str, **given: Any) -> None:
-    _settings(beside, {}, given)
+def five_by_two(method: str, options: Mapping[str, Any]) -> tuple[int, int]:
+    """The folds and repeats of the 5x2cv test, which allows no others."""
+    wanted = {"folds": 2, "repeats": 5, "cv": None, "test": None}
+    given = {name: options[name] for name in wanted if options.get(name) is not None}
+    if method != "cv" or any(
+        wanted[name] is None or wanted[name] != v for name, v in given.items()
+    ):
+        raise ClearwoodError(
+            "The test '5x2cv' makes its own splits: two folds, five times. Leave out the others."
+        )
+    return 2, 5
+
+
+def refuse_settings(beside: str, method: str, **given: Any) -> None:
+    _settings(beside, {}, given | {"method": None if method == "cv" else method})
 
 
 def _settings(owner: str, defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from clearwood.errors import ClearwoodError
-from clearwood.evaluation.comparison import Comparison, checked_metric, ranked
+from clearwood.evaluation.comparison import Comparison, ranked
 from clearwood.evaluation.entrants import Entrant
 from clearwood.evaluation.results import Evaluation
 from clearwood.evaluation.trial import ALPHA, Trial
@@ -41,9 +41,7 @@ def run_sizes(
     tree_with: Callable[[int], Entrant],
     forest: Entrant,
     sizes: Iterable[Any] | None = None,
-    metric: str | None = None,
 ) -> Sizes:
-    metric = checked_metric(trial, metric)
     wanted = list(BUDGETS if sizes is None else sizes if isinstance(sizes, Iterable) else [])
     if not wanted:
         raise ClearwoodError(f"sizes is {sizes!r}. Give numbers of leaves, such as [4, 8, 16].")
@@ -55,7 +53,7 @@ def run_sizes(
         if sizes is None and (budgets[budget].size or 0) <= budget / 2:
             break  # the trees have stopped growing, and more room would change little
     evaluations = [*budgets.values(), trial.evaluate(FOREST, forest), trial.baseline]
-    comparison = ranked(evaluations, metric, trial.significance(None, metric), ALPHA)
+    comparison = ranked(evaluations, trial.metric, trial.significance(), ALPHA)
     parts = {field.name: getattr(comparison, field.name) for field in fields(comparison)}
     parts["settings"] = comparison.settings | {"sizes": list(budgets)}
     return Sizes(**parts, budgets=budgets)

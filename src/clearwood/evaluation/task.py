@@ -21,6 +21,7 @@ from clearwood.evaluation.plan import (
     plan_from_splits,
     refuse_settings,
 )
+from clearwood.learners.foreign import as_learner
 from clearwood.learners.learner import Learner
 
 
@@ -52,15 +53,13 @@ class Task:
         return Sample.of(Table(schema, np.empty((rows, 0)), labels, case_counts(weights, rows)))
 
     def plan(self, method: str, cv: Any, groups: Any, random_state: Any, **given: Any) -> Plan:
-        chosen = None if method == "cv" else method
         if self.test_sample is not None:
-            refuse_settings("a separate test set", method=chosen, cv=cv, groups=groups, **given)
-            return plan_for_test(self.sample, self.test_sample)
+            return plan_for_test(self.sample, self.test_sample, method, cv=cv, groups=groups, **given)
         if isinstance(cv, Integral) and given["folds"] is None:  # as scikit-learn reads a number
             cv, given["folds"] = None, cv
         if cv is None:
             return make_plan(self.sample, method, groups=groups, random_state=random_state, **given)
-        refuse_settings("cv", method=chosen, **given)
+        refuse_settings("cv", method, **given)
         if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
             raise ClearwoodError(f"cv is {cv!r}. Give a splitter, or a list of (train, test) rows.")
         if not hasattr(cv, "split"):
@@ -78,16 +77,23 @@ class Task:
                 "each fold needs a new fit."
             )
         if hasattr(estimator, "_learner"):
-            return self.like(estimator, estimator._learner())
-        from clearwood.evaluation.outside import OutsideEntrant
+            return self.like(estimator, as_learner(estimator))
+        from clearwood.evaluation.outside import OutsideEntrant, needs_numbers
 
-        table, test = self.sample.table, self.test_sample
-        if test is None:
-            return OutsideEntrant(estimator, self.X, table, random_state=random_state)
-        return OutsideEntrant(estimator, self.X, table, self.test[0], test.table, random_state)
+        as_learner(estimator)  # refuses what is no classifier
+        if needs_numbers(estimator, self.X):
+            return OutsideEntrant(estimator, *self._tables(None), random_state)
+        test = None if self.test_sample is None else self.test_sample.table
+        given = self.X, self.X if test is None else self.test[0]
+        return OutsideEntrant(estimator, self.sample.table, test, random_state, given)
 
     def like(self, estimator: Any, learner: Learner) -> LearnerEntrant:
         """A learner with this estimator's reading of the columns, and its seed."""
+        seed = getattr(estimator, "random_state", 0)
+        return LearnerEntrant(learner, *self._tables(estimator), seed)
+
+    def _tables(self, estimator: Any) -> tuple[Table, Table | None]:
+        """Encoded once for all the estimators that declare the same columns."""
         declared = {
             "categorical": _own(estimator, "categorical_features"),
             "ordinal": _own(estimator, "ordinal_features"),
@@ -100,19 +106,21 @@ class Task:
                 known, test = self.test_sample.table, encode_for(table.schema, self.test[0])
                 test = replace(test, labels=known.labels, weights=known.weights)
             self._encoded[key] = table, test
-        return LearnerEntrant(learner, *self._encoded[key], getattr(estimator, "random_state", 0))
+        return self._encoded[key]
 
 
 def _own(estimator: Any, setting: str) -> Any:
     """A setting of an estimator, or else of the one that it wraps."""
-    while estimator is not None and getattr(estimator, setting, None) is None:
+    while hasattr(estimator, "_learner"):
+        if (value := getattr(estimator, setting, None)) is not None:
+            return value
         estimator = getattr(estimator, "estimator", None)
-    return getattr(estimator, setting, None)
+    return None
 
 
 def shared_setting(estimators: Iterable[Any], setting: str) -> Any:
     """The costs, or the positive class, that the estimators which have any agree on."""
-    found = [_own(e, setting) for e in estimators if hasattr(e, "_learner")]
+    found = [_own(e, setting) for e in estimators]
     found = [value for value in found if value is not None]
     if any(value != found[0] for value in found):
         raise ClearwoodError(

@@ -8,6 +8,9 @@ import numpy as np
 
 from clearwood.arrays import Floats
 from clearwood.data.sample import Sample
+from clearwood.data.schema import Schema
+from clearwood.errors import ClearwoodError
+from clearwood.evaluation.intervals import MEASURED
 from clearwood.evaluation.differences import choose_test, difference
 from clearwood.evaluation.entrants import Entrant, Outcome
 from clearwood.evaluation.folds import Fold
@@ -16,9 +19,8 @@ from clearwood.evaluation.predictions import Predictions, Scoring
 from clearwood.evaluation.results import Evaluation
 from clearwood.evaluation.verdicts import evaluation_verdict
 from clearwood.learners.learner import generator
-from clearwood.learners.settings import check_number
+from clearwood.learners.settings import check_choice, check_number
 from clearwood.models.decision import Decision, cost_matrix
-from clearwood.models.text import name_text
 from clearwood.work import run_jobs
 
 ALPHA = 0.05
@@ -34,15 +36,21 @@ class Trial:
     settings: dict[str, Any] = field(default_factory=dict)
     n_jobs: int | None = None
     executor: Any = None
+    chosen_metric: str | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("metric", self.metric, MEASURED)
+        if self.metric == "cost" and self.scoring.costs is None:
+            raise ClearwoodError("The metric 'cost' needs costs. Give them, or choose another.")
 
     @property
     def metric(self) -> str:
-        """What decides, unless the user says otherwise."""
-        return "accuracy" if self.scoring.costs is None else "cost"
+        """What verdicts and rankings go by."""
+        return self.chosen_metric or ("accuracy" if self.scoring.costs is None else "cost")
 
-    def significance(self, wanted: str | None, metric: str) -> str:
+    def significance(self, wanted: str | None = None) -> str:
         plain = self._test_rows.table.weights is None and self.plan.groups is None
-        return choose_test(wanted, metric, self.plan, plain, self.scoring.positive is not None)
+        return choose_test(wanted, self.metric, self.plan, plain, self.scoring.positive is not None)
 
     def evaluate(self, name: str, entrant: Entrant, label: str | None = None) -> Evaluation:
         seeds = generator(entrant.random_state).integers(2**63, size=len(self._folds)).tolist()
@@ -51,12 +59,11 @@ class Trial:
             entrant,
             list(zip(self._folds, seeds, strict=True)),
             label=label or f"Evaluating {name}",
-            n_jobs=self.n_jobs,
+            n_jobs=self.n_jobs if len(seeds) > 1 else None,  # a lone fold keeps its own threads
             executor=self.executor,
         )
-        evaluation = replace(self._judged(name, outcomes), baseline=self.baseline)
-        test = self.significance(None, self.metric)
-        gain = difference(evaluation, self.baseline, self.metric, test, ALPHA)
+        evaluation = self._judged(name, outcomes, entrant.table.schema, self.baseline)
+        gain = difference(evaluation, self.baseline, self.metric, self.significance(), ALPHA)
         # Set in place, so that the metrics which the verdict needed are not computed again.
         object.__setattr__(evaluation, "verdict", evaluation_verdict(evaluation, self.metric, gain))
         return evaluation
@@ -72,7 +79,7 @@ class Trial:
             Outcome(shares.repeat(n, axis=0), guess.repeat(n), 1, 0.0, "constant")
             for n in (len(fold.test) for fold in self._folds)
         ]
-        return self._judged(f"always {name_text(schema.classes[guess[0]])}", outcomes)
+        return self._judged("constant", outcomes, schema, None)
 
     @property
     def _test_rows(self) -> Sample:
@@ -84,7 +91,7 @@ class Trial:
         everything = [Fold(self.sample.rows, self.sample.rows)]
         return self.plan.folds + everything * (self.plan.method == "bootstrap")
 
-    def _judged(self, name: str, outcomes: list[Outcome]) -> Evaluation:
+    def _judged(self, name: str, outcomes: list[Outcome], schema: Schema, baseline: Evaluation | None) -> Evaluation:
         plan, apparent = self.plan, None
         if plan.method == "bootstrap":
             apparent = self._pooled(self._folds[-1:], [outcomes.pop()])
@@ -94,10 +101,11 @@ class Trial:
         sizes = [outcome.size for outcome in outcomes if outcome.size is not None]
         return Evaluation(
             name=name,
-            schema=self.sample.table.schema,
+            schema=schema,
+            baseline=baseline,
             method=plan.method,
             description=plan.description,
-            settings=plan.settings | self.settings,
+            settings=plan.settings | {k: v for k, v in self.settings.items() if v is not None},
             notes=(*plan.notes, *self._caveats(name, outcomes[0])),
             kind=outcomes[0].kind,
             size=float(np.mean(sizes)) if sizes else None,

@@ -27,15 +27,17 @@ def evaluation_verdict(evaluation: Evaluation, metric: str, against_guess: Diffe
     guessed = metric_text(metric, baseline.metrics[metric])
     if metric == "cost":
         opening = f"On new rows, expect a cost of {stated} a row{ends}, against {guessed}"
-    else:
+    elif metric == "accuracy":
         opening = f"On new rows, expect {stated} to be right{ends}, against {guessed}"
-    sentences = [f"{opening} for {_guessing(baseline)}.", _against_guess(against_guess)]
+    else:
+        opening = f"On new rows, expect {metric_name(metric)} of {stated}{ends}, against {guessed}"
+    sentences = [f"{opening} for {guessing(baseline)}.", _against_guess(against_guess)]
     if evaluation.method == "bootstrap" and metric == "accuracy":
         plus, out = (1 - metrics[f"error_{name}"] for name in ("632_plus", "out_of_bag"))
         sentences[0] = (
             f"The .632 estimate is {stated} right, and .632+ gives {metric_text(metric, plus)}. "
             f"Out of bag it gets {metric_text(metric, out)}, against {guessed} for "
-            f"{_guessing(baseline)}."
+            f"{guessing(baseline)}."
         )
     if evaluation.positive is not None and not math.isnan(metrics["recall"]):
         label = name_text(evaluation.positive)
@@ -48,7 +50,7 @@ def evaluation_verdict(evaluation: Evaluation, metric: str, against_guess: Diffe
     return " ".join(sentences)
 
 
-def _guessing(baseline: Evaluation) -> str:
+def guessing(baseline: Evaluation) -> str:
     return f"always guessing {name_text(baseline.classes[baseline._tested.predicted[0]])}"
 
 
@@ -70,7 +72,7 @@ def comparison_verdict(
     best = next(iter(evaluations.values()))
 
     def named(name: str) -> str:
-        return _guessing(evaluations[name]) if evaluations[name].kind == "constant" else name
+        return guessing(evaluations[name]) if evaluations[name].kind == "constant" else name
 
     value = metric_text(metric, tested_score(best, metric)) + " a row" * (metric == "cost")
     extreme = "lowest" if metric in LOSSES else "highest"
@@ -86,7 +88,7 @@ def _advice(simplest: Evaluation, tests: Sequence[Difference], metric: str) -> s
     behind = next((test for test in tests if test.second == simplest.name), None)
     if simplest.kind == "constant":
         return (
-            f"No learner is measurably better than {_guessing(simplest)}: "
+            f"No learner is measurably better than {guessing(simplest)}: "
             "more rows or better columns are needed before any can be trusted."
         )
     name = simplest.name + (f" ({size_text(simplest)})" if size_text(simplest) else "")

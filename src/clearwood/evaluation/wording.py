@@ -1,13 +1,18 @@
 """Metrics in words, spelled one way wherever they are shown."""
 
 import math
-from typing import Any
-
-import numpy as np
 
 from clearwood.evaluation.results import Evaluation
 
-_TITLES = {"auc": "AUC", "f1": "F1", "f_beta": "F-beta", "mcc": "MCC", "brier": "Brier score"}
+_TITLES = {
+    "auc": "AUC",
+    "brier": "Brier score",
+    "error_632_plus": "error by .632+",
+    "error_apparent": "error on training rows",
+    "f1": "F1",
+    "f_beta": "F-beta",
+    "mcc": "MCC",
+}
 _SHARES = ("accuracy", "error", "balanced_accuracy", "precision", "recall", "specificity")
 _PARTS = {"tree": ("leaf", "leaves"), "rules": ("rule", "rules"), "ensemble": ("leaf", "leaves")}
 
@@ -58,6 +63,6 @@ def size_text(evaluation: Evaluation) -> str:
     return f"{amount} {one if amount == '1' else many}"
 
 
-def joined(items: Any) -> str:
-    *rest, last = np.atleast_1d(items).tolist()
-    return f"{', '.join(rest)} and {last}" if rest else str(last)
+def joined(items: list[str]) -> str:
+    *rest, last = items
+    return f"{', '.join(rest)} and {last}" if rest else last

@@ -1,0 +1,103 @@
+"""Two black boxes from scikit-learn, to show what giving up a readable model would gain."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from clearwood.arrays import Floats, Ints
+from clearwood.data.sample import Sample
+from clearwood.data.table import Table
+from clearwood.learners.foreign import Foreign, Numbers
+from clearwood.learners.learner import Learner
+from clearwood.learners.settings import check_choice, check_number, check_whole
+from clearwood.learners.trees.presets import tree
+from clearwood.models.model import Model
+
+_CALIBRATION_FOLDS = 3
+_BATCH = 200
+
+
+def svm(*, C: float = 1.0, kernel: str = "rbf", gamma: float | None = None) -> Learner:
+    """A support vector machine, with probabilities calibrated on folds of its training rows."""
+    check_number("C", C, 0, above=True)
+    check_choice("kernel", kernel, ("rbf", "linear", "poly", "sigmoid"))
+    if gamma is not None:
+        check_number("gamma", gamma, 0, above=True)
+    return _Svm(C, kernel, gamma)
+
+
+def mlp(*, hidden_units: int = 100, alpha: float = 3.0, max_iter: int = 1000) -> Learner:
+    """A network with one hidden layer. ``alpha`` penalises large weights, as a fixed prior."""
+    check_whole("hidden_units", hidden_units, 1)
+    check_number("alpha", alpha, 0)
+    check_whole("max_iter", max_iter, 1)
+    return _Mlp(hidden_units, alpha, max_iter)
+
+
+@dataclass(frozen=True)
+class _Svm:
+    penalty: float
+    kernel: str
+    gamma: float | None
+
+    def fit(self, sample: Sample, rng: np.random.Generator) -> Model:
+        from sklearn.calibration import CalibratedClassifierCV
+        from sklearn.model_selection import StratifiedKFold
+        from sklearn.svm import SVC
+
+        machine = SVC(C=self.penalty, kernel=self.kernel, gamma=self.gamma or "scale")
+        counts = np.bincount(sample.labels)
+        folds = min(_CALIBRATION_FOLDS, int(counts[counts > 0].min()))
+        if folds > 1:  # a class of one row cannot be held out; its margins then only rank rows
+            splits = StratifiedKFold(folds, shuffle=True, random_state=int(rng.integers(2**31)))
+            machine = CalibratedClassifierCV(machine, cv=splits, ensemble=False)
+        return _OnScaledColumns(machine).fit(sample, rng)
+
+
+@dataclass(frozen=True)
+class _Mlp:
+    hidden_units: int
+    alpha: float
+    max_iter: int
+
+    def fit(self, sample: Sample, rng: np.random.Generator) -> Model:
+        from sklearn.neural_network import MLPClassifier
+
+        network = MLPClassifier(
+            (self.hidden_units,),
+            # scikit-learn charges the penalty once a batch; this makes it once for all the rows.
+            alpha=self.alpha * min(1.0, _BATCH / len(sample)),
+            learning_rate_init=0.01,
+            tol=1e-3,
+            max_iter=self.max_iter,
+        )
+        return _OnScaledColumns(network).fit(sample, rng)
+
+
+class _OnScaledColumns(Foreign):
+    def fit(self, sample: Sample, rng: np.random.Generator) -> Model:
+        if np.count_nonzero(sample.class_totals) < 2:
+            return tree(max_depth=0).fit(sample, rng)
+        return self._fit(sample, _Scaled.learned(sample, self.estimator), rng)
+
+
+@dataclass(frozen=True)
+class _Scaled:
+    """Standardised by the training rows. Indicators stay 0 or 1, or a rare level would shout."""
+
+    numbers: Numbers
+    centres: Floats
+    scales: Floats
+
+    @classmethod
+    def learned(cls, sample: Sample, estimator: Any) -> Self:
+        numbers = Numbers.learned(sample, estimator)
+        values = numbers(sample.table, sample.rows)
+        centres = np.average(values, axis=0, weights=sample.weights)
+        spreads = np.sqrt(np.average((values - centres) ** 2, axis=0, weights=sample.weights))
+        kept = ((values == 0) | (values == 1)).all(axis=0) | (np.ptp(values, axis=0) == 0)
+        return cls(numbers, centres, np.where(kept | (spreads == 0), 1.0, spreads))
+
+    def __call__(self, table: Table, rows: Ints) -> Floats:
+        return (self.numbers(table, rows) - self.centres) / self.scales
