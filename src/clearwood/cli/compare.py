@@ -8,7 +8,8 @@ from clearwood.cli.options import Cluster, Data, Json, LearnOptions, Report, Tab
 from clearwood.cli.terminal import say_json
 from clearwood.learners.names import FACTORIES
 
-USUAL = ("compact", "cart", "c45", "tree-rules", "foil", "ripper", "bayes", "forest")
+USUAL = "compact,cart,c45,tree-rules,foil,ripper,bayes,forest"
+_FEW_ROWS = 2_000  # one round of folds on so few misses plain differences, and more are quick
 
 Learners = Annotated[
     str,
@@ -17,8 +18,8 @@ Learners = Annotated[
         "-l",
         metavar="A,B,...",
         show_default=False,
-        help=f"By default {', '.join(USUAL)}. The others are "
-        f"{', '.join(name for name in FACTORIES if name not in USUAL)}. "
+        help=f"By default {USUAL.replace(',', ', ')}. The others are "
+        f"{', '.join(name for name in FACTORIES if name not in USUAL.split(','))}. "
         "A name may carry settings of its own, as in c45,c45:confidence=0.1.",
     ),
 ]
@@ -41,7 +42,7 @@ def compare(
     reading: TableOptions,
     learning: LearnOptions,
     how: EstimateOptions,
-    learners: Learners = ",".join(USUAL),
+    learners: Learners = USUAL,
     significance: Significance = None,
     alpha: Alpha = 0.05,
     report: Report = None,
@@ -65,6 +66,8 @@ def compare(
         how = replace(how, metric=how.metric or "auc")
     entries = lineup(learners, learning)
     study = Study.read(data, reading, learning, how)
+    if (how.method, how.repeats, how.test) == ("cv", None, None):
+        how = replace(how, repeats=3 if len(study.loaded.table) <= _FEW_ROWS else 1)
     entrants = {entry: study.entrant(*recipe) for entry, recipe in entries.items()}
     with connect(cluster, learning.jobs) as client:
         trial = study.trial(how, client, {"learners": list(entrants)})

@@ -27,7 +27,9 @@ _estimating = partial(typer.Option, rich_help_panel="Estimating", show_default=F
 
 Groups = Annotated[
     str | None,
-    _estimating(metavar="COL", help="Rows that share this value, such as a patient, stay together."),
+    _estimating(
+        metavar="COL", help="Rows that share this value, such as a patient, stay together."
+    ),
 ]
 
 
@@ -39,7 +41,12 @@ class EstimateOptions:
     ] = "cv"
     folds: Annotated[int | None, _estimating(metavar="N", help="For cv; 10.")] = None
     repeats: Annotated[
-        int | None, _estimating(metavar="N", help="For cv (1), subsampling (10), bootstrap (100).")
+        int | None,
+        _estimating(
+            metavar="N",
+            help="For cv (1, or 3 to compare on a small table), subsampling (10) "
+            "and bootstrap (100).",
+        ),
     ] = None
     test_size: Annotated[
         float | None, _estimating(metavar="SHARE", help="For holdout and subsampling; a third.")

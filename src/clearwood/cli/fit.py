@@ -69,7 +69,9 @@ def fit(
 def _estimated(study: Study, learner: str, groups: str | None, client: Any) -> "Evaluation | None":
     method = "cv" if len(study.loaded.table) <= _MOST_ROWS_TO_FOLD else "holdout"
     try:
-        trial = study.trial(EstimateOptions(method=method, groups=groups), client, {"learner": learner})
+        trial = study.trial(
+            EstimateOptions(method=method, groups=groups), client, {"learner": learner}
+        )
         return trial.evaluate(learner, study.entrant(learner))
     except ClearwoodError as error:
         warn(f"The model has no estimate. {error}")

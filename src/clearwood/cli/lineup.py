@@ -30,7 +30,9 @@ def lineup(listed: str, options: LearnOptions) -> dict[str, tuple[str, LearnOpti
     trees = [entry for entry, name in names.items() if has_leaf_budget(name)]
     if options.max_leaves is not None:
         if not trees:
-            raise ClearwoodError("--max-leaves is for single trees, and none is among the learners.")
+            raise ClearwoodError(
+                "--max-leaves is for single trees, and none is among the learners."
+            )
         _announce("--max-leaves", trees, len(names))
 
     def own(entry: str) -> LearnOptions:

@@ -68,14 +68,18 @@ def _say_metrics(evaluation: Evaluation) -> None:
         for metric in _SHOWN
         if metric in evaluation.metrics
     ]
-    say_table(("Metric", "Estimate", "95% interval", capitalised(guessing(baseline))), lines, "<>>>")
+    say_table(
+        ("Metric", "Estimate", "95% interval", capitalised(guessing(baseline))), lines, "<>>>"
+    )
 
 
 def _say_confusion(evaluation: Evaluation) -> None:
     cells, names = evaluation.confusion.to_numpy(), list(map(name_text, evaluation.classes))
     texts = [[amount_text(cell) for cell in row] for row in cells]
     corner = "Actual \\ predicted"
-    widths = [max(len(name), *map(len, column)) for name, *column in zip(names, *texts, strict=True)]
+    widths = [
+        max(len(name), *map(len, column)) for name, *column in zip(names, *texts, strict=True)
+    ]
     if max(map(len, [corner, *names])) + sum(widths) + 2 * len(widths) <= _WIDTH:
         lines = [(name, *row) for name, row in zip(names, texts, strict=True)]
         say_table((corner, *names), lines, "<" + ">" * len(names))
@@ -125,7 +129,7 @@ def say_comparison(comparison: Comparison, learner: str = "") -> None:
     subject = f"{learner} for {target} at each size" if by_size else f"Learners for {target}"
     _paragraph(f"{subject}, by {comparison.description}.")
     say()
-    metrics = metrics[:4]  # a fifth would not fit
+    metrics = metrics[: 4 if max(map(len, comparison.evaluations)) <= 16 else 3]  # what fits
     tests = {test.second: test for test in comparison.tests}
     lines = [
         [
@@ -137,7 +141,9 @@ def say_comparison(comparison: Comparison, learner: str = "") -> None:
         ]
         for name in comparison.table.index
     ]
-    titles = [capitalised(metric_name(m)).replace("Balanced accuracy", "Bal. acc.") for m in metrics]
+    titles = [
+        capitalised(metric_name(m)).replace("Balanced accuracy", "Bal. acc.") for m in metrics
+    ]
     header = ["Leaves" if by_size else "Learner", *titles, "Size", "Fit", "To best (p)"]
     say_table(header, lines, "<" + ">" * (len(metrics) + 2) + "<")
     say()

@@ -9,16 +9,20 @@ import pandas as pd
 from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing, get_tags, indexable  # the first is public, for all its name
+from sklearn.utils import (  # the first is public, for all its name
+    _safe_indexing,
+    get_tags,
+    indexable,
+)
 from sklearn.utils.validation import has_fit_parameter
 
 from clearwood.arrays import Array, Floats, Ints
 from clearwood.data.frames import as_input
 from clearwood.data.sample import Sample
-from clearwood.learners.foreign import Numbers
 from clearwood.data.table import UNLABELLED, Table
 from clearwood.errors import ClearwoodError
 from clearwood.evaluation.entrants import Outcome
+from clearwood.learners.foreign import Numbers
 from clearwood.models.model import Model
 
 

@@ -64,7 +64,7 @@ def make_plan(
         deals = [dealt(sample.labels, own, k, rng) for _ in repeats]
         folds = [Fold(rows[deals[r] == at], repeat=r) for r in repeats for at in range(k)]
         words, share = f"stratified {k}-fold cross-validation", 1 / k
-        words += f", repeated {len(repeats)} times," * (len(repeats) > 1)
+        words = f"{len(repeats)} rounds of " * (len(repeats) > 1) + words
         notes += _rare_classes(sample, k)
     elif method == "loo":
         ends = np.bincount(units).cumsum()[:-1]

@@ -54,7 +54,9 @@ class Task:
 
     def plan(self, method: str, cv: Any, groups: Any, random_state: Any, **given: Any) -> Plan:
         if self.test_sample is not None:
-            return plan_for_test(self.sample, self.test_sample, method, cv=cv, groups=groups, **given)
+            return plan_for_test(
+                self.sample, self.test_sample, method, cv=cv, groups=groups, **given
+            )
         if isinstance(cv, Integral) and given["folds"] is None:  # as scikit-learn reads a number
             cv, given["folds"] = None, cv
         if cv is None:

@@ -10,10 +10,10 @@ from clearwood.arrays import Floats
 from clearwood.data.sample import Sample
 from clearwood.data.schema import Schema
 from clearwood.errors import ClearwoodError
-from clearwood.evaluation.intervals import MEASURED
 from clearwood.evaluation.differences import choose_test, difference
 from clearwood.evaluation.entrants import Entrant, Outcome
 from clearwood.evaluation.folds import Fold
+from clearwood.evaluation.intervals import MEASURED
 from clearwood.evaluation.plan import Plan
 from clearwood.evaluation.predictions import Predictions, Scoring
 from clearwood.evaluation.results import Evaluation
@@ -91,7 +91,9 @@ class Trial:
         everything = [Fold(self.sample.rows, self.sample.rows)]
         return self.plan.folds + everything * (self.plan.method == "bootstrap")
 
-    def _judged(self, name: str, outcomes: list[Outcome], schema: Schema, baseline: Evaluation | None) -> Evaluation:
+    def _judged(
+        self, name: str, outcomes: list[Outcome], schema: Schema, baseline: Evaluation | None
+    ) -> Evaluation:
         plan, apparent = self.plan, None
         if plan.method == "bootstrap":
             apparent = self._pooled(self._folds[-1:], [outcomes.pop()])

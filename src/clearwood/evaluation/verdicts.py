@@ -87,9 +87,8 @@ def comparison_verdict(
 def _advice(simplest: Evaluation, tests: Sequence[Difference], metric: str) -> str:
     behind = next((test for test in tests if test.second == simplest.name), None)
     if simplest.kind == "constant":
-        return (
-            f"No learner is measurably better than {guessing(simplest)}: "
-            "more rows or better columns are needed before any can be trusted."
+        return f"No learner is measurably better than {guessing(simplest)}. " + (
+            "More rows might show a gain." if behind else "The columns may say too little."
         )
     name = simplest.name + (f" ({size_text(simplest)})" if size_text(simplest) else "")
     if behind is None:
