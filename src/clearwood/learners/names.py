@@ -1,6 +1,6 @@
 """Where each named learner is made. This file imports nothing, so that ``--help`` can list them."""
 
-DEFAULT = "cart"
+DEFAULT = "compact"
 
 FACTORIES = {
     "compact": "compact.learner:Compact",

@@ -1,0 +1,92 @@
+"""From the search's tests on bins to a tree that people read: real rows and short thresholds."""
+
+import math
+from dataclasses import replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+
+import numpy as np
+
+from clearwood.arrays import Array, Bools, Floats
+from clearwood.data.sample import Sample
+from clearwood.data.schema import Column, Kind
+from clearwood.learners.compact.bins import Binned
+from clearwood.learners.compact.nodes import Node
+from clearwood.learners.trees.thresholds import midpoints
+from clearwood.models.conditions import Condition, Interval, IsMissing, OneOf
+from clearwood.models.tree import Tree
+from clearwood.models.tree_tests import binary_nodes
+
+_PRIOR_ROWS = 1.0  # too few to overturn a majority of whole rows
+_EXACT = Context(prec=40)
+
+
+def finished(root: Node, binned: Binned, sample: Sample) -> Tree:
+    schema = sample.table.schema
+    tests: list[Condition | None] = []
+    firsts: list[int] = []
+    gaps, queue = [], [(root, np.arange(len(sample)))]
+    for node, part in queue:
+        test = None
+        while node.children and test is None:
+            column = binned.schema.columns[node.column]
+            values = sample.table.column(column.name)[sample.rows[part]]
+            right = node.sides[binned.code(node.column, values)].view(bool)
+            if right.all() or not right.any():  # only mixed rows took the other branch
+                node = node.children[int(right[0])]
+                continue
+            sides = node.sides[binned.code(node.column, np.arange(float(len(column.levels))))]
+            test, first = _test(column, values, right, sample.weights[part], sides)
+        tests.append(test)
+        firsts.append(len(queue))
+        gaps.append(test is not None and bool(np.isnan(values).any()))
+        if test is not None:
+            queue += [(node.children[side], part[right == side]) for side in (first, 1 - first)]
+    nodes, pool = binary_nodes(schema, tests, firsts, gaps)
+    counts, rows = np.zeros((len(nodes), sample.n_classes)), np.zeros(len(nodes))
+    tree = Tree(schema=schema, nodes=nodes, pool=pool, counts=counts, rows=rows).recounted(sample)
+    return replace(tree, smoothed=_shrunk(tree))
+
+
+def _test(
+    column: Column, values: Floats, right: Bools, weights: Floats, level_sides: Array
+) -> tuple[Condition, int]:
+    """A condition that splits the rows as ``right`` does, and the side that satisfies it."""
+    known = ~np.isnan(values)
+    sides = right[known]
+    if sides.all() or not sides.any():
+        return IsMissing(column, False), int(sides[0])
+    heavier = weights[right].sum() > weights[~right].sum()
+    gap_side = heavier if known.all() else right[~known][0]
+    if column.kind is Kind.NOMINAL:
+        first = int(level_sides.sum() * 2 < len(level_sides))
+        levels = tuple(column.levels[code] for code in np.flatnonzero(level_sides == first))
+        return OneOf(column, levels, bool(gap_side == first)), first
+    if column.kind is Kind.ORDINAL:
+        return OneOf(column, column.levels[: int((level_sides == 0).sum())], not gap_side), 0
+    low, high = values[known & ~right].max(), values[known & right].min()
+    if column.kind is Kind.DATE:
+        threshold = float(midpoints(np.array([low]), np.array([high]), np.array([True]))[0])
+    else:
+        threshold = shortest_decimal(float(low), float(high))
+    return Interval(column, -math.inf, threshold, not gap_side), 0
+
+
+def shortest_decimal(low: float, high: float) -> float:
+    """Of the numbers with ``low <= T < high`` and fewest digits, the nearest to the middle."""
+    middle = Decimal(low / 2 + high / 2)
+    largest = Decimal(max(abs(low), abs(high))).adjusted()
+    for place in range(largest + 1, largest - 17, -1):
+        unit = Decimal((0, (1,), place))
+        around = [float(middle.quantize(unit, way, _EXACT)) for way in (ROUND_FLOOR, ROUND_CEILING)]
+        if inside := [number for number in around if low <= number < high]:
+            return min(inside, key=lambda number: abs(number - float(middle))) + 0.0
+    return low
+
+
+def _shrunk(tree: Tree) -> Floats:
+    """Each node's shares, drawn towards its parent's, so that no class is called impossible."""
+    shares = tree.shares.copy()
+    for index in range(1, len(shares)):
+        counts = tree.counts[index] + _PRIOR_ROWS * shares[tree.parents[index]]
+        shares[index] = counts / counts.sum()
+    return shares
