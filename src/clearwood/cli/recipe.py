@@ -1,14 +1,21 @@
 """From a learner's name and the learning options to a learner."""
 
 import ast
+import shlex
 from typing import Any
 
 from clearwood.cli.options import LearnOptions
+from clearwood.data.sample import Sample
 from clearwood.data.schema import Schema
-from clearwood.errors import ClearwoodError
+from clearwood.errors import ClearwoodError, suggestion
 from clearwood.learners.catalog import build, settings_of
+from clearwood.learners.imbalance.resampling import METHODS, Resampled
+from clearwood.learners.imbalance.threshold import METRICS, Thresholded, rarest_class
 from clearwood.learners.learner import Learner, weighted
+from clearwood.learners.settings import check_choice, check_number
+from clearwood.models.text import name_text, percent_text
 
+_RARE = 0.25  # of the commonest class
 _WORDS = {"none": None, "true": True, "false": False}
 
 
@@ -16,12 +23,50 @@ def learner_for(name: str, options: LearnOptions, schema: Schema) -> Learner:
     settings = given_settings(options)
     class_weight, known = settings.pop("class_weight", None), settings_of(name)
     if options.max_leaves is not None:
-        if "max_leaf_nodes" not in known:
+        if not known.keys() & {"max_leaf_nodes", "estimator"}:
             raise ClearwoodError(f"--max-leaves is for trees; the learner {name!r} has no leaves.")
-        settings["max_leaf_nodes"] = options.max_leaves
+        settings["estimator__" * ("estimator" in known) + "max_leaf_nodes"] = options.max_leaves
     if "n_jobs" in known:
         settings.setdefault("n_jobs", options.jobs)
-    return weighted(build(name, settings), class_weight, given_costs(options, schema))
+    if options.positive is not None:
+        schema.class_code(options.positive, "--positive")
+    learner = weighted(build(name, settings), class_weight, None)
+    if options.balance is not None:
+        check_choice("--balance", options.balance, METHODS)
+        learner = Resampled(learner, options.balance)
+    if options.threshold is not None:
+        learner = Thresholded(learner, options.positive, _threshold(options.threshold))
+    return weighted(learner, None, given_costs(options, schema))
+
+
+def rare_class_hint(sample: Sample, options: LearnOptions) -> str | None:
+    """What to try, where a class is rare and the options do nothing about it."""
+    settings, totals, rarest = given_settings(options), sample.class_totals, rarest_class(sample)
+    remedies = [options.balance, options.threshold, options.cost]
+    remedies += [settings.get("balanced"), settings.get("class_weight")]
+    if any(remedies) or totals[rarest] > _RARE * totals.max():
+        return None
+    label = name_text(sample.table.schema.classes[rarest])
+    return (
+        f"The class {label} is only {percent_text(totals[rarest] / totals.sum())} of the rows, so "
+        "a model can be accurate and still miss it. To find more of it, say what a miss costs "
+        f"(--cost {shlex.quote(f'{label}=5')}), or try --threshold f1 or --balance smote."
+    )
+
+
+def _threshold(text: str) -> float | str:
+    try:
+        number = float(text)
+    except ValueError:
+        metric = text.lower().replace("-", "_")
+        if metric not in METRICS:
+            raise ClearwoodError(
+                f"--threshold {text!r} is neither a probability, such as 0.2, nor a metric. "
+                + suggestion(metric, METRICS)
+            ) from None
+        return metric
+    check_number("--threshold", number, 0, 1)
+    return number
 
 
 def given_settings(options: LearnOptions) -> dict[str, Any]:

@@ -1,13 +1,19 @@
 """Naive Bayes: count once, and keep the counts."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from clearwood.data.sample import Sample
+from clearwood.data.schema import Schema
+from clearwood.data.table import Table
+from clearwood.errors import ClearwoodError
+from clearwood.learners.learner import weighted
 from clearwood.learners.settings import check_number
 from clearwood.models.bayes import Bayes
 from clearwood.models.bayes_counts import Counts
+from clearwood.models.model import Model
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,3 +27,29 @@ class NaiveBayes:
 
     def fit(self, sample: Sample, rng: np.random.Generator) -> Bayes:
         return Bayes(schema=sample.table.schema, counts=Counts.of(sample), alpha=float(self.alpha))
+
+    def from_counts(
+        self, schema: Schema, counts: Counts, class_weight: Any = None, costs: Any = None
+    ) -> Model:
+        """The model of rows that were counted in parts, weighted as if they had come together."""
+        if not counts.rows:
+            raise ClearwoodError("No row has both a label and a weight. Give some that do.")
+        # One row for each class is all that class weights and costs need to see.
+        classes = np.arange(len(schema.classes), dtype=np.int32)
+        totals = counts.totals / min(1.0, counts.totals.sum() / counts.rows)
+        table = Table(schema, np.empty((len(classes), 0)), classes, totals)
+        learner = weighted(_Counted(counts, float(self.alpha)), class_weight, costs)
+        return learner.fit(Sample.of(table), np.random.default_rng(0))
+
+
+@dataclass(frozen=True)
+class _Counted:
+    """Gives counts that are already made the class totals of a sample."""
+
+    counts: Counts
+    alpha: float
+
+    def fit(self, sample: Sample, rng: np.random.Generator) -> Bayes:
+        factors = sample.class_totals / np.where(self.counts.totals > 0, self.counts.totals, 1.0)
+        counts = self.counts.scaled(factors)
+        return Bayes(schema=sample.table.schema, counts=counts, alpha=self.alpha)

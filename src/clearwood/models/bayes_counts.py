@@ -1,11 +1,11 @@
 """All that naive Bayes learns from rows. The counts of separate parts of a table can be merged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from clearwood.arrays import Array, Floats
+from clearwood.arrays import Bools, Floats
 from clearwood.data.sample import Sample
 from clearwood.data.schema import Schema
 from clearwood.kernels.bayes import add_moments, find_ranges
@@ -58,20 +58,24 @@ class Counts:
             Moments(*map(np.stack, parts)).pooled(0),
         )
 
+    @property
+    def empty(self) -> Bools:
+        """By column: whether no row had a value in it."""
+        levels = np.array([counts.any() for counts in self.levels])
+        return np.asarray(~levels & ~self.moments.weights.any(axis=1))
+
+    def scaled(self, factors: Floats) -> "Counts":
+        """As if each row's weight were multiplied by its class's factor."""
+        moments = replace(self.moments, weights=self.moments.weights * factors)
+        levels = tuple(counts * factors for counts in self.levels)
+        return Counts(self.rows, self.totals * factors, levels, moments)
+
     def widened(self, old: Schema, new: Schema) -> "Counts":
-        """The same counts under a schema that has more levels or classes."""
-        classes = [new.classes.index(label) for label in old.classes]
-
-        def by_class(amounts: Array) -> Floats:
-            wider = np.zeros((*amounts.shape[:-1], len(new.classes)))
-            wider[..., classes] = amounts
-            return wider
-
-        levels = [np.zeros((size, len(new.classes))) for size in new.level_counts]
+        """The same counts under a schema that has more levels."""
+        levels = tuple(np.zeros((size, len(new.classes))) for size in new.level_counts)
         for index, (before, after) in enumerate(zip(old.columns, new.columns, strict=True)):
-            levels[index][[after.codes[v] for v in before.levels]] = by_class(self.levels[index])
-        moments = Moments(*map(by_class, vars(self.moments).values()))
-        return Counts(self.rows, by_class(self.totals), tuple(levels), moments)
+            levels[index][[after.codes[level] for level in before.levels]] = self.levels[index]
+        return replace(self, levels=levels)
 
 
 def _moments(sample: Sample) -> Moments:

@@ -30,6 +30,13 @@ _NOUNS = {"tree": "tree", "rules": "rule set", "bayes": "naive Bayes model"}
 _MOST_COLUMNS, _MOST_LINES = 15, 400  # in a description
 
 
+def decisions(member: Model, table: Table, rows: Ints) -> Ints:
+    """Each row's class code. A tree whose rows take one path decides once for each leaf."""
+    if isinstance(member, Tree) and not member.blends:
+        return member.decide(member.shares).take(member.ends(table.conform(member.schema), rows))
+    return member.decide(member.probabilities(table, rows))
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Ensemble(Model):
     kind = "ensemble"
@@ -68,10 +75,9 @@ class Ensemble(Model):
 
     def output(self, member: Model, table: Table, rows: Ints) -> Floats:
         """Row x class: what one member says, before its vote weighs it."""
-        probabilities = member.probabilities(table, rows)
         if not self.hard:
-            return probabilities
-        return np.eye(len(self.schema.classes)).take(member.decide(probabilities), axis=0)
+            return member.probabilities(table, rows)
+        return np.eye(len(self.schema.classes)).take(decisions(member, table, rows), axis=0)
 
     def totals(self, table: Table, rows: Ints) -> Floats:
         """Row x class: the weighted votes. The table must have this schema."""

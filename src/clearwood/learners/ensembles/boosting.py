@@ -1,0 +1,129 @@
+"""AdaBoost: each member learns from weights that stress the rows that the last one got wrong."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from clearwood.arrays import Floats
+from clearwood.data.sample import Sample
+from clearwood.errors import warn
+from clearwood.learners.drawing import Line
+from clearwood.learners.foreign import as_learner
+from clearwood.learners.settings import check_choice, check_flag, check_whole
+from clearwood.learners.trees.presets import tree
+from clearwood.models.ensemble import Ensemble, decisions
+from clearwood.models.model import Model
+from clearwood.models.softmax import safe_log
+from clearwood.work import checkpoint, progress
+
+_TRIES = 10  # draws in one round
+_LIGHTEST = 1e-12  # no row falls below this share of its first weight, so none underflows
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdaBoost:
+    estimator: Any = None  # whatever as_learner takes; a stump by default
+    n_estimators: int = 50
+    algorithm: str = "samme"
+    resample: bool | None = None  # None draws for M1, and passes on the weights for SAMME
+    balanced: bool = False
+
+    def __post_init__(self) -> None:
+        check_whole("n_estimators", self.n_estimators, 1)
+        check_choice("algorithm", self.algorithm, ("samme", "m1"))
+        check_flag("resample", self._resamples)
+        check_flag("balanced", self.balanced)
+
+    @property
+    def _resamples(self) -> bool:
+        return self.algorithm == "m1" if self.resample is None else self.resample
+
+    def fit(self, sample: Sample, rng: np.random.Generator) -> Ensemble:
+        schema, present = sample.table.schema, sample.class_totals > 0
+        members, votes, totals = self._boost(sample, rng) if present.sum() > 1 else ([], [], None)
+        if totals is None or not members:
+            prior = tree(max_depth=0).fit(sample, rng)
+            return Ensemble(schema=schema, method="AdaBoost", members=(prior,), votes=np.ones(1))
+        # A lead in votes estimates the log odds, but strong members overstate it: the surest
+        # training row is held to the odds that so many cases could show.
+        second, first = np.partition(totals, -2, axis=1)[:, -2:].T
+        surest = math.log(2 * sample.class_totals.sum() + 1)
+        return Ensemble(
+            schema=schema,
+            method="AdaBoost",
+            members=tuple(members),
+            votes=np.array(votes),
+            hard=True,
+            sharpness=surest / max(surest, float((first - second).max())),
+            offsets=safe_log(present / sample.tilt),  # takes the costs out of the probabilities
+        )
+
+    def _boost(
+        self, sample: Sample, rng: np.random.Generator
+    ) -> tuple[list[Model], list[float], Floats]:
+        """The members, their votes, and the total vote of each row for each class."""
+        learner = tree(max_depth=1) if self.estimator is None else as_learner(self.estimator)
+        rows, cases = sample.rows, float(sample.class_totals.sum())
+        rivals = 1 if self.algorithm == "m1" else int(np.count_nonzero(sample.class_totals)) - 1
+        line = Line.of(sample) if self._resamples or self.balanced else None
+        weights = self._first_weights(sample)
+        lightest, totals = _LIGHTEST * weights, np.zeros((len(rows), sample.n_classes))
+        cells = np.arange(0, totals.size, sample.n_classes)
+        members: list[Model] = []
+        votes: list[float] = []
+        with progress("Boosting", self.n_estimators) as advance:
+            for own in np.random.default_rng(rng.integers(2**63)).spawn(self.n_estimators):
+                for _ in range(1 if line is None else _TRIES):
+                    checkpoint()
+                    member = learner.fit(self._training(sample, weights, line, own), own)
+                    decided = decisions(member, sample.table, rows)
+                    wrong = decided != sample.labels
+                    error = float(np.einsum("r,r", weights, wrong)) / cases
+                    if error < rivals / (rivals + 1) - 1e-9:
+                        break
+                else:
+                    self._report_stop(len(members), rivals)
+                    break
+                # A perfect member is taken to have missed half a case, so its vote is finite.
+                odds = rivals * ((1 - error) / error if error else 2 * cases + 1)
+                members.append(member)
+                votes.append(math.log(odds) if error else max([math.log(odds), *votes]))
+                np.add.at(totals.reshape(-1), cells + decided, votes[-1])
+                if not error:
+                    break
+                weights = np.maximum(weights * np.array([1 / odds, 1.0]).take(wrong), lightest)
+                weights *= cases / weights.sum()
+                advance(len(members))
+        return members, votes, totals
+
+    def _first_weights(self, sample: Sample) -> Floats:
+        factors = sample.tilt
+        if self.balanced:
+            factors = factors / np.where(sample.class_totals > 0, sample.class_totals, 1.0)
+        return sample.weights * sample.class_scale(factors)[sample.labels]
+
+    def _training(
+        self, sample: Sample, weights: Floats, line: Line | None, rng: np.random.Generator
+    ) -> Sample:
+        """What one member learns from. The costs are in the weights already."""
+        if line is not None and self.balanced:
+            # Draw the rarest class's number of cases from each other class, by weight, and
+            # give each class back the share of the weight that boosting has given it.
+            sizes = sample.class_totals
+            fewest, shares = sizes[sizes > 0].min(), np.bincount(sample.labels, weights, len(sizes))
+            factors = np.divide(fewest, shares, out=np.ones(len(sizes)), where=sizes > fewest)
+            weights = line.resized(weights, factors, rng) / factors[sample.labels]
+            weights *= fewest * np.count_nonzero(sizes) / weights.sum()
+        if line is not None and self._resamples:
+            weights = line.bootstrap(weights, rng, balanced=False)
+        return Sample(sample.table, sample.rows, weights).reweighted(weights)
+
+    def _report_stop(self, members: int, rivals: int) -> None:
+        failure = f"no member got under {rivals / (rivals + 1):.0%} of the weight wrong"
+        remedy = "Use a stronger estimator" + " or algorithm='samme'" * (self.algorithm == "m1")
+        if members:
+            warn(f"Boosting stopped after {members} of {self.n_estimators} rounds: {failure}.")
+        else:
+            warn(f"Boosting gives only the classes' shares, because {failure}. {remedy}.")

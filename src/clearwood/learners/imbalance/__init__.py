@@ -1,0 +1,1 @@
+"""Learners that wrap another to help it find a rare class."""

@@ -1,0 +1,37 @@
+"""Making the classes equally common in the training rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clearwood.data.sample import Sample
+from clearwood.learners.drawing import Line
+from clearwood.learners.imbalance.smote import smote
+from clearwood.learners.learner import Learner
+from clearwood.learners.settings import check_choice, check_whole
+from clearwood.models.model import Model
+
+METHODS = ("over", "under", "smote")
+
+
+@dataclass(frozen=True)
+class Resampled:
+    learner: Learner
+    method: str = "over"
+    k_neighbors: int = 5
+
+    def __post_init__(self) -> None:
+        check_choice("method", self.method, METHODS)
+        check_whole("k_neighbors", self.k_neighbors, 1)
+
+    def fit(self, sample: Sample, rng: np.random.Generator) -> Model:
+        return self.learner.fit(self.resample(sample, rng), rng)
+
+    def resample(self, sample: Sample, rng: np.random.Generator) -> Sample:
+        """A copy of a row is more weight on it, so no inner fold can part the two."""
+        if self.method == "smote":
+            return smote(sample, self.k_neighbors, rng)
+        totals = sample.class_totals
+        goal = totals.max() if self.method == "over" else totals[totals > 0].min()
+        factors = goal / np.where(totals > 0, totals, goal)
+        return sample.reweighted(Line.of(sample).resized(sample.weights, factors, rng))

@@ -1,0 +1,118 @@
+"""Moving the probability from which the positive class is predicted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from clearwood.arrays import Floats, Ints
+from clearwood.data.inner import inner_folds
+from clearwood.data.sample import Sample
+from clearwood.errors import warn
+from clearwood.learners.learner import Learner
+from clearwood.learners.settings import check_choice, check_number
+from clearwood.models.decision import Decision
+from clearwood.models.model import Model
+from clearwood.work import run_jobs
+
+_FOLDS = 5
+# Of the weights of true and false positives and negatives, one of each for every threshold.
+_SCORES: dict[str, Callable[[Floats, Floats, Floats, Floats], Floats]] = {
+    "balanced_accuracy": lambda tp, fp, fn, tn: tp / (tp + fn) + tn / (tn + fp),
+    "f1": lambda tp, fp, fn, tn: 2 * tp / (2 * tp + fn + fp),
+    "f2": lambda tp, fp, fn, tn: 5 * tp / (5 * tp + 4 * fn + fp),
+    "mcc": lambda tp, fp, fn, tn: (
+        (tp * tn - fp * fn) / np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
+    ),
+    "kappa": lambda tp, fp, fn, tn: (
+        2 * (tp * tn - fp * fn) / ((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn))
+    ),
+    "precision": lambda tp, fp, fn, tn: tp / (tp + fp),
+    "recall": lambda tp, fp, fn, tn: tp / (tp + fn),
+    "specificity": lambda tp, fp, fn, tn: tn / (tn + fp),
+}
+METRICS = (*_SCORES, "accuracy", "cost")
+
+
+@dataclass(frozen=True)
+class Thresholded:
+    learner: Learner
+    positive: Any = None  # the rarest class by default
+    threshold: float | str | None = None  # a number, a metric to tune for, or what the costs imply
+
+    def __post_init__(self) -> None:
+        if isinstance(self.threshold, str):
+            check_choice("threshold", self.threshold, METRICS)
+        elif self.threshold is not None:
+            check_number("threshold", self.threshold, 0, 1)
+
+    def fit(self, sample: Sample, rng: np.random.Generator) -> Model:
+        positive = rarest_class(sample)
+        if self.positive is not None:
+            positive = sample.table.schema.class_code(self.positive, "positive")
+        model, threshold = self.learner.fit(sample, rng), self.threshold
+        if sample.costs is None:  # the inner learner may have costs of its own
+            sample = replace(sample, costs=model.decision.costs)
+        if threshold is None:
+            missed, false_alarm = sample.regrets.sum(axis=1)[[positive, positive - 1]]
+            if sample.n_classes > 2 or np.diag(sample.regrets).any() or not missed + false_alarm:
+                return model  # no one threshold states these costs; the model decides by them
+            threshold = round(false_alarm / (false_alarm + missed), 10)
+        elif isinstance(threshold, str):
+            threshold = self._tuned(sample, positive, threshold, rng)
+        decision = replace(model.decision, positive=positive, threshold=float(threshold))
+        return replace(model, decision=decision)
+
+    def _tuned(self, sample: Sample, positive: int, metric: str, rng: np.random.Generator) -> float:
+        """Tune on probabilities that each row got from a model that never saw it."""
+        folds = list(inner_folds(sample, _FOLDS, rng))
+        if not folds or not 0 < sample.class_totals[positive] < sample.class_totals.sum():
+            warn("There are too few rows of each class to tune the threshold, so it is 0.5.")
+            return 0.5
+        jobs = [(*fold, int(rng.integers(2**63))) for fold in folds]
+        probabilities = np.vstack(run_jobs(_held_out, self.learner, jobs, label="Tuning"))
+        labels = np.concatenate([held.labels for _, held in folds])
+        weights = np.concatenate([held.weights for _, held in folds])
+        # Below the threshold, a row gets the best of the other classes.
+        never = Decision(sample.costs, positive, threshold=2.0)
+        others = never.decide(sample.table.schema, probabilities)
+        regrets = 1 - np.eye(sample.n_classes) if metric == "accuracy" else sample.regrets
+        savings = regrets[labels, others] - regrets[labels, positive]
+        return best_threshold(
+            probabilities[:, positive], labels, positive, weights, savings, metric
+        )
+
+
+def rarest_class(sample: Sample) -> int:
+    """Among equals, the last: 1 rather than 0, and yes rather than no."""
+    totals = np.where(sample.class_totals > 0, sample.class_totals, np.inf)
+    return int(np.flatnonzero(totals <= totals.min() * (1 + 1e-9))[-1])
+
+
+def _held_out(learner: Learner, job: tuple[Sample, Sample, int]) -> Floats:
+    training, held, seed = job
+    return learner.fit(training, np.random.default_rng(seed)).probabilities(held.table, held.rows)
+
+
+def best_threshold(
+    shares: Floats, labels: Ints, positive: int, weights: Floats, savings: Floats, metric: str
+) -> float:
+    """``savings`` is what calling each row positive takes off its cost. It also breaks ties."""
+    values, group = np.unique(shares.round(7), return_inverse=True)
+
+    def from_each_value_up(amounts: Floats) -> Floats:
+        return np.append(np.bincount(group, amounts)[::-1].cumsum()[::-1] / weights.sum(), 0.0)
+
+    tp, fp = (from_each_value_up(weights * ((labels == positive) == side)) for side in (1, 0))
+    saved = from_each_value_up(weights * savings)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        scores = _SCORES[metric](tp, fp, tp[0] - tp, fp[0] - fp) if metric in _SCORES else saved
+    # Cut i takes values[i] and above, so it may lie anywhere down to the value before.
+    low, high = np.r_[0, values], np.r_[values, 1]
+    possible = np.flatnonzero(np.r_[True, low[1:] < high[1:]])
+    middle = (low + high) / 2
+    keys = np.abs(middle - 0.5), -saved.round(12), -np.nan_to_num(scores, nan=-2).round(12)
+    best = possible[np.lexsort([key[possible] for key in keys])[0]]
+    shortest = (round(float(middle[best]), places) for places in range(1, 10))
+    return next(t for t in shortest if abs(t - middle[best]) <= (high[best] - low[best]) / 4)
