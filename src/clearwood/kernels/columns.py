@@ -12,7 +12,7 @@ import numpy as np
 
 from clearwood.arrays import Array, Bools, Floats, Ints
 from clearwood.kernels.bits import lowest_bit, take_flags
-from clearwood.kernels.compile import inlined, int64, unsigned
+from clearwood.kernels.compile import inlined, int64, pasted, unsigned
 from clearwood.kernels.nodes import LEAF, Cells
 from clearwood.kernels.purity import ENTROPY, n_log_n, purity, weight_of
 from clearwood.kernels.scans import NO_GAIN, Goal, Rows
@@ -52,7 +52,7 @@ class Node(NamedTuple):
     constant: Bools  # by column: no use here, nor below
 
 
-@inlined
+@pasted
 def best_column(
     columns: Columns, search: Search, policy: Policy, goal: Goal, bins: Bins, node: Node
 ) -> tuple[int, Split]:
@@ -92,7 +92,7 @@ def best_column(
     return winner, best
 
 
-@inlined
+@pasted
 def _search_column(
     columns: Columns,
     search: Search,

@@ -40,6 +40,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(**options)(function))
 
 
+def pasted(function: Function) -> Function:
+    """For a step with one caller and much below it, which would else be optimised once more."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 @cache
 def _digest(module: str) -> str:
     """Numba stamps only the defining file; this covers every kernel file that it imports too."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from clearwood.arrays import Array, Bools, Floats, Ints
 from clearwood.kernels.columns import Columns, Node, Search, best_column
-from clearwood.kernels.compile import inlined, int64, kernel, unsigned
+from clearwood.kernels.compile import inlined, int64, kernel, pasted, unsigned
 from clearwood.kernels.nodes import BLEND, CUTS, EACH, LEAF, count_below
 from clearwood.kernels.partition import (
     Spare,
@@ -135,7 +135,7 @@ def _gather(
     return classes, Rows(labels, weights, spare.weights)
 
 
-@inlined
+@pasted
 def _choose(
     columns: Columns,
     search: Search,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clearwood.arrays import Array, Floats, Ints
-from clearwood.kernels.compile import inlined
+from clearwood.kernels.compile import inlined, pasted
 from clearwood.kernels.nodes import BLEND, CUTS, EACH, MISSING, SUBSET
 from clearwood.kernels.purity import ENTROPY, n_log_n, purity, weight_of
 from clearwood.kernels.scans import NO_GAIN, Goal, Rows, scan_bins, scan_list
@@ -62,7 +62,7 @@ def new_bins(slots: int, classes: int) -> Bins:
     )
 
 
-@inlined
+@pasted
 def best_split(
     how: int, policy: Policy, goal: Goal, bins: Bins, used: int, entries: Array, rows: Rows
 ) -> Split:
