@@ -20,6 +20,7 @@ from clearwood.kernels.sorting import LOW_HALF, MISSING_RANK
 from clearwood.kernels.splits import BY_CUT, NO_GAPS, Bins, Policy, Split, best_split
 
 MOST_COUNTED = 255  # keys of a counted column
+COPIES = 4  # of its histogram that Bins must have room for
 
 
 class Columns(NamedTuple):
@@ -126,7 +127,22 @@ def _search_column(
 @inlined
 def _count_codes(codes: Array, keys: int, seen: Array, node: Node, bins: Bins, classes: int) -> int:
     counts, ids, labels, weights = bins.counts, node.ids, node.rows.labels, node.rows.weights
-    for at in range(len(ids)):
+    size, done = (keys + 1) * classes, 0
+    if len(ids) > 16 * size:
+        # Neighbours often share a bin, and each would wait for the last: count into four copies.
+        done = len(ids) // COPIES * COPIES
+        for at in range(0, done, COPIES):
+            for copy in range(COPIES):
+                row = unsigned(at + copy)
+                cell = int64(codes[unsigned(ids[row])]) * classes + labels[row]
+                counts[unsigned(cell + copy * size)] += weights[row]
+        for code in range(keys + 1):
+            for cell in range(code * classes, (code + 1) * classes):
+                for copy in range(cell + size, COPIES * size, size):
+                    counts[cell] += counts[copy]
+                    counts[copy] = 0.0
+                seen[code] |= counts[cell] > 0
+    for at in range(unsigned(done), unsigned(len(ids))):
         code = int64(codes[unsigned(ids[at])])
         counts[unsigned(code * classes + labels[at])] += weights[at]
         seen[unsigned(code)] = 1

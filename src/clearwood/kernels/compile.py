@@ -15,6 +15,7 @@ from numba.misc.appdirs import user_cache_dir
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_UNNOTICED = 3  # so many small functions compile within a second
 _FOLDER = Path(__file__).parent
 # Without Numba's runtime a kernel cannot allocate, and pays for no reference counts.
 _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -73,10 +74,11 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     """Says why the first run is slow. Numba sends this event only when the cache has no answer."""
 
     announced = False
+    functions = 0
 
     def on_start(self, compilation: Any) -> None:
-        ours = compilation.data["dispatcher"].py_func.__module__.startswith("clearwood.")
-        if ours and not self.announced:
+        self.functions += compilation.data["dispatcher"].py_func.__module__.startswith("clearwood.")
+        if self.functions > _UNNOTICED and not self.announced:
             self.announced = True
             logging.getLogger("clearwood").warning(
                 "Compiling Clearwood's kernels for this machine. "

@@ -23,55 +23,61 @@ STEP = np.dtype(
         "offsets": [0, 0, 8, 12],
     }
 )
-_GAP_GOES_RIGHT, _BY_LEVEL, _FLAG_BITS = 1, 2, 2  # the column sits above the flags
-BLOCK = 512  # rows that go down together, so that their waits for memory overlap
+_GAP_GOES_RIGHT, _BY_LEVEL, _UNFINISHED, _FLAG_BITS = 1, 2, 4, 3  # the column is above the flags
+_LANES = 8  # rows that go down together, so that their waits for memory overlap
+SPARE_ENDS = _LANES
 
 
 @kernel
-def pack_steps(nodes: Array, pool: Floats, levels: Ints, steps: Array) -> None:
-    """Fill the zeroed ``steps``. A leaf, or a test that does not fit one, keeps ``first`` at 0."""
+def pack_steps(nodes: Array, pool: Floats, levels: Ints, steps: Array) -> bool:
+    """A leaf, or a test that does not fit a step, leads to itself. True if any goes by level."""
+    by_level = False
     for index in range(len(nodes)):
         node, step = nodes[index], steps[index]
-        if node.kind == LEAF or node.branches != 2 or node.missing == BLEND:
+        fits = node.kind in (CUTS, MISSING) or (node.kind == SUBSET and levels[node.column] <= 64)
+        step.threshold, step.first = np.inf, index
+        step.flags = 0 if node.kind == LEAF else _UNFINISHED
+        if not fits or node.branches != 2 or node.missing == BLEND:
             continue
-        flags = node.column << _FLAG_BITS | node.missing * _GAP_GOES_RIGHT
+        step.first, step.flags = node.first, node.column << _FLAG_BITS | node.missing
         if node.kind == CUTS:
             step.threshold = pool[node.start]
-        elif node.kind == MISSING:
-            step.threshold = np.inf
-        elif node.kind == SUBSET and levels[node.column] <= 64:
-            step.levels = -1
+        elif node.kind == SUBSET:
+            step.levels, step.flags, by_level = -1, step.flags | _BY_LEVEL, True
             for at in range(node.start, node.stop):
                 step.levels &= ~(1 << int(pool[at]))
-            flags |= _BY_LEVEL
-        else:
-            continue
-        step.first, step.flags = node.first, flags
+    return by_level
 
 
 @inlined
-def _hurry(steps: Array, cells: Cells, rows: Ints, ends: Ints, moving: Ints) -> None:
-    """Take a block of rows as far as the steps go, one level at a time."""
+def _step(steps: Array, by_level: bool, cells: Cells, row: int, index: int) -> int:
     values, row_step, column_step = cells
-    count = len(rows)
-    for at in range(count):
-        ends[at], moving[at] = 0, at
-    while count and steps[0].first:
-        still = 0
-        for turn in range(count):
-            at = unsigned(moving[turn])
-            step = steps[unsigned(ends[at])]
-            flags = int64(step.flags)
-            value = values[unsigned(rows[at] * row_step + (flags >> _FLAG_BITS) * column_step)]
-            gap = np.isnan(value)
-            by_level = (flags & _BY_LEVEL) != 0
-            code = int(value if by_level & ~gap else 0.0)
-            right = (step.levels >> code & 1) if by_level else int64(value > step.threshold)
-            child = step.first + (flags & _GAP_GOES_RIGHT if gap else right)
-            ends[at] = child
-            moving[unsigned(still)] = at
-            still += steps[unsigned(child)].first != 0
-        count = still
+    step = steps[unsigned(index)]
+    flags = int64(step.flags)
+    value = values[unsigned(row * row_step + (flags >> _FLAG_BITS) * column_step)]
+    gap, right = int64(np.isnan(value)), int64(value > step.threshold)
+    if by_level:
+        code = int64(np.float64(value + 2.0**52).view(np.int64)) & 63  # safe for any value
+        right ^= (right ^ step.levels >> code & ~gap) & flags >> 1 & 1
+    return int64(step.first) + (right | gap & flags)
+
+
+@inlined
+def _hurry(steps: Array, by_level: bool, cells: Cells, rows: Ints, lanes: Array) -> None:
+    """Take up to _LANES rows as far as the steps go. Named lanes stay in registers."""
+    last = len(rows) - 1
+    r0, r1, r2, r3 = rows[0], rows[min(1, last)], rows[min(2, last)], rows[min(3, last)]
+    r4, r5, r6, r7 = rows[min(4, last)], rows[min(5, last)], rows[min(6, last)], rows[last]
+    a = b = c = d = e = f = g = h = int64(0)
+    before = -1
+    while a + b + c + d + e + f + g + h != before:  # a child's index is higher than its parent's
+        before = a + b + c + d + e + f + g + h
+        a, b = _step(steps, by_level, cells, r0, a), _step(steps, by_level, cells, r1, b)
+        c, d = _step(steps, by_level, cells, r2, c), _step(steps, by_level, cells, r3, d)
+        e, f = _step(steps, by_level, cells, r4, e), _step(steps, by_level, cells, r5, f)
+        g, h = _step(steps, by_level, cells, r6, g), _step(steps, by_level, cells, r7, h)
+    lanes[0], lanes[1], lanes[2], lanes[3] = a, b, c, d
+    lanes[4], lanes[5], lanes[6], lanes[7] = e, f, g, h
 
 
 @inlined
@@ -87,16 +93,33 @@ def _descend(nodes: Array, pool: Floats, cells: Cells, row: int, index: int) -> 
 
 @kernel
 def route(
-    nodes: Array, steps: Array, pool: Floats, cells: Cells, rows: Ints, ends: Ints, moving: Ints
+    nodes: Array, steps: Array, by_level: bool, pool: Floats, cells: Cells, rows: Ints, ends: Ints
 ) -> int:
-    """Write the node at which each row's single path ends. Returns how many are not leaves."""
+    """Write the node at which each row's single path ends. Returns how many are not leaves.
+
+    ``ends`` needs SPARE_ENDS more places than there are rows.
+    """
     blended = 0
-    for start in range(0, len(rows), BLOCK):
-        _hurry(steps, cells, rows[start : start + BLOCK], ends[start : start + BLOCK], moving)
-        for at in range(start, min(start + BLOCK, len(rows))):
-            ends[at] = _descend(nodes, pool, cells, rows[at], ends[at] + 0)
-            blended += nodes[ends[at]].kind != LEAF
+    for start in range(0, len(rows), _LANES):
+        together = rows[start : start + _LANES]
+        if by_level:  # two calls, so that each is compiled for its constant
+            _hurry(steps, True, cells, together, ends[start:])
+        else:
+            _hurry(steps, False, cells, together, ends[start:])
+        for at in range(start, start + len(together)):
+            if steps[unsigned(ends[at])].flags:
+                ends[at] = _descend(nodes, pool, cells, rows[at], int64(ends[at]))
+                blended += nodes[ends[at]].kind != LEAF
     return blended
+
+
+@kernel
+def add_rows(by_node: Floats, ends: Ints, factor: float, by_row: Floats) -> None:
+    """``by_row += factor * by_node[ends]``, with no copy."""
+    for at in range(len(ends)):
+        index = unsigned(ends[at])
+        for part in range(by_row.shape[1]):
+            by_row[at, part] += factor * by_node[index, part]
 
 
 @kernel

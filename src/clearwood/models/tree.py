@@ -161,10 +161,9 @@ class Tree(Model):
         return replace(self, nodes=nodes, pool=pool, counts=counts, rows=rows, smoothed=smoothed)
 
     @cached_property
-    def steps(self) -> Array:
-        steps = np.zeros(len(self.nodes), routing.STEP)
-        routing.pack_steps(self.nodes, self.pool, self.schema.level_counts, steps)
-        return steps
+    def _steps(self) -> tuple[Array, bool]:
+        steps = np.empty(len(self.nodes), routing.STEP)
+        return steps, routing.pack_steps(self.nodes, self.pool, self.schema.level_counts, steps)
 
     @cached_property
     def _ancestry(self) -> tuple[Ints, Ints]:
@@ -174,10 +173,10 @@ class Tree(Model):
 
     def _route(self, table: Table, rows: Ints) -> tuple[Ints, Array]:
         """Where each row's single path ends, and the positions of those that end above a leaf."""
-        ends, moving = np.empty(len(rows), np.int32), np.empty(routing.BLOCK, np.int32)
-        if routing.route(self.nodes, self.steps, self.pool, table.cells, rows, ends, moving):
-            return ends, np.flatnonzero(~self.is_leaf[ends])
-        return ends, np.empty(0, np.intp)
+        ends = np.empty(len(rows) + routing.SPARE_ENDS, np.int32)
+        blended = routing.route(self.nodes, *self._steps, self.pool, table.cells, rows, ends)
+        ends = ends[: len(rows)]
+        return ends, np.flatnonzero(~self.is_leaf[ends]) if blended else np.empty(0, np.intp)
 
     def _blend(
         self, table: Table, rows: Ints, by_node: Floats, by_row: Floats, *, to_rows: bool

@@ -22,7 +22,7 @@ RNG = np.random.default_rng(0)
 
 
 def random_sample(seed, classes, listed):
-    """A few rows. With ``listed`` they sit among others, which make the columns too varied to count."""
+    """A few rows. With ``listed``, other rows make the columns too varied to count."""
     rng = np.random.default_rng(seed)
     rows, padding = int(rng.integers(4, 30)), 300 * listed
     many = [f"v{code:03}" for code in range(5 + padding)]
@@ -105,7 +105,7 @@ def test_every_node_has_the_best_test(seed, classes, listed, criterion, splits, 
 @pytest.mark.parametrize(
     "limit",
     [
-        {"max_depth": 4, "min_samples_leaf": 10},  # in smaller leaves, two columns can tie
+        {"max_depth": 3},  # any deeper, and nodes are small enough for two columns to tie
         {"max_leaf_nodes": 12},
         {"min_impurity_decrease": 0.01},
         {"min_samples_leaf": 60},

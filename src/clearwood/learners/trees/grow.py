@@ -9,7 +9,7 @@ from clearwood.arrays import Array, Bools, Floats, Ints
 from clearwood.data.sample import Sample
 from clearwood.data.schema import Kind, Schema
 from clearwood.kernels import growth
-from clearwood.kernels.columns import MOST_COUNTED, Search
+from clearwood.kernels.columns import COPIES, MOST_COUNTED, Search
 from clearwood.kernels.nodes import NODE
 from clearwood.kernels.partition import Spare, Stack
 from clearwood.kernels.purity import ENTROPY, ERROR, GINI, log_table
@@ -128,7 +128,7 @@ def _run_kernel(
     schema, classes, size = sample.table.schema, sample.n_classes, len(sample)
     totals, tests = sample.class_totals, settings.tests(schema)
     limits = settings.limits(totals.sum(), float(sample.weights.min()))
-    slots = max(MOST_COUNTED, classes, int(schema.level_counts.max())) + 2
+    slots = max(COPIES * (MOST_COUNTED + 1), classes, int(schema.level_counts.max())) + 2
     if (tests[layout.listed] == BY_CUTS).any():
         slots = max(slots, size + 2)
     search, bins = _new_search(sample, settings, tests, slots, rng), new_bins(slots, classes + 1)
