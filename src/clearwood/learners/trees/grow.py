@@ -70,7 +70,10 @@ class Growth:
     def limits(self, total: float, lightest: float) -> growth.Limits:
         """For rows of this total weight. As in scikit-learn, a fraction is a share of it."""
         least = float(self.min_samples_leaf)
-        least = least * total if least < 1 else min(1.0, lightest) if least == 1 else least
+        if least < 1:
+            least *= total
+        elif least == 1:  # any one row may make a leaf, unless it is next to weightless
+            least = min(1.0, max(lightest, 0.01))
         depth = min(
             _UNLIMITED if self.max_depth is None else self.max_depth,
             (self.max_leaf_nodes or _UNLIMITED) - 1,

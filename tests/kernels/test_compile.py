@@ -1,0 +1,45 @@
+"""The cache, tried on a copy of the package that has two tiny kernels more."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import clearwood
+
+HEAD = "from clearwood.kernels.compile import inlined, kernel\n"
+ASK = "from clearwood.kernels.outer import outer; print(outer(), len(outer.stats.cache_hits))"
+
+
+@pytest.fixture
+def kernels(tmp_path):
+    ignored = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(clearwood.__file__).parent, tmp_path / "clearwood", ignore=ignored)
+    folder = tmp_path / "clearwood" / "kernels"
+    (folder / "inner.py").write_text(f"{HEAD}@inlined\ndef inner(): return 1\n")
+    imports = "from clearwood.kernels.inner import inner\n"
+    (folder / "outer.py").write_text(f"{HEAD}{imports}@kernel\ndef outer(): return inner()\n")
+    return folder
+
+
+def ask(kernels, **variables):
+    variables = (
+        os.environ | {"PYTHONPATH": str(kernels.parents[1]), "NUMBA_CACHE_DIR": ""} | variables
+    )
+    command = [sys.executable, "-B", "-c", ASK]
+    return subprocess.run(command, env=variables, capture_output=True, check=True, text=True).stdout
+
+
+def test_an_edit_to_an_imported_kernel_file_is_seen(kernels):
+    assert [ask(kernels), ask(kernels)] == ["1 0\n", "1 1\n"]
+    (kernels / "inner.py").write_text(f"{HEAD}@inlined\ndef inner(): return 2\n")
+    assert ask(kernels) == "2 0\n"
+
+
+def test_kernels_run_with_no_folder_to_cache_in(kernels):
+    blocked = kernels / "__pycache__"
+    blocked.touch()  # a file in a folder's place stops even root
+    assert ask(kernels, HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == "1 0\n"
