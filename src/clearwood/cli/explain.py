@@ -1,0 +1,81 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from clearwood.cli.options import Data, FileOptions, Json, ModelFile
+from clearwood.cli.terminal import say, say_json
+from clearwood.errors import ClearwoodError, counted
+
+if TYPE_CHECKING:
+    from clearwood.explanation import Explanation
+    from clearwood.models.model import Model
+
+Row = Annotated[
+    int,
+    typer.Option("--row", metavar="N", help="The row to explain: 1 is the first below the header."),
+]
+
+
+def explain(
+    model: ModelFile, data: Data, row: Row, reading: FileOptions, as_json: Json = False
+) -> None:
+    """Say why one row gets its prediction, and for a tree what would change it."""
+    from clearwood import explanation
+    from clearwood.models.file import load
+
+    loaded = load(model)
+    [found] = explanation.explain(loaded, _read_row(loaded, data, row, reading))
+    if as_json:
+        say_json({"row": row, **_facts(found, loaded)})
+    else:
+        say(f"Row {row:,} of {data.name}, counting data rows from 1.\n{found}")
+
+
+def _read_row(model: "Model", data: Path, row: int, options: FileOptions) -> Any:
+    from clearwood.cli.loading import announce, read_options
+    from clearwood.data.files import read_batches
+
+    if row < 1:
+        raise ClearwoodError(f"There is no row {row}. The first row below the header is --row 1.")
+    passed = 0
+    for batch in read_batches(data, read_options(options, model.schema), schema=model.schema):
+        announce(batch)
+        if row <= passed + len(batch.frame):
+            return batch.frame.iloc[[row - passed - 1]]
+        passed += len(batch.frame)
+    raise ClearwoodError(
+        f"There is no row {row:,}: {data.name!r} has {counted(passed, 'row')}. "
+        f"Give --row from 1 to {passed}."
+    )
+
+
+def _facts(found: "Explanation", model: Any) -> dict[str, Any]:
+    facts = {
+        "prediction": found.prediction,
+        "classes": found.classes,
+        "probabilities": found.probabilities,
+        "values": found.values,
+        "scale": found.scale,
+        "baseline": found.baseline,
+        "contributions": found.contributions,
+    }
+    if found.paths:
+        facts["paths"] = [
+            {
+                "conditions": list(map(str, path.conditions)),
+                "weight": path.weight,
+                "probabilities": path.probabilities,
+            }
+            for path in found.paths
+        ]
+        change, parts = found.change, ("values", "prediction", "probabilities")
+        facts["change"] = change and {part: getattr(change, part) for part in parts}
+    if (rule := found.rule) is not None:
+        facts["rule"] = {
+            "number": model.rules.index(rule) + 1,
+            "conditions": list(map(str, rule.conditions)),
+            "coverage": rule.coverage,
+            "accuracy": rule.accuracy,
+        }
+    return facts

@@ -1,0 +1,6 @@
+"""Why a model says what it says: of one row, and of a table's columns."""
+
+from clearwood.explanation.permutation import permutation_importance
+from clearwood.explanation.rows import Explanation, explain
+
+__all__ = ["Explanation", "explain", "permutation_importance"]

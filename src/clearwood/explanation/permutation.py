@@ -1,0 +1,106 @@
+"""How much worse a model does on a table once a column is shuffled."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clearwood.arrays import Floats
+from clearwood.data.encode import encode_for
+from clearwood.data.sample import Sample
+from clearwood.data.table import Table
+from clearwood.data.target import case_counts
+from clearwood.errors import ClearwoodError
+from clearwood.evaluation.metrics import LOSSES, score
+from clearwood.evaluation.predictions import Predictions, Scoring
+from clearwood.explanation.importance import used_columns
+from clearwood.learners.learner import generator
+from clearwood.learners.settings import check_choice, check_whole
+from clearwood.models.model import Model, as_model
+from clearwood.work import run_jobs
+
+_METRICS = ("accuracy", "balanced_accuracy", "auc", "log_loss", "brier", "cost")
+
+
+def permutation_importance(
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    metric: str | None = None,
+    n_repeats: int = 5,
+    sample_weight: Any = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """What a model loses when each column in turn is shuffled. Give rows that it has not seen.
+
+    Args:
+        metric: ``"accuracy"``, ``"balanced_accuracy"``, ``"auc"``, ``"log_loss"``, ``"brier"`` or
+            ``"cost"``. The default is ``"cost"`` for a model with costs, and else ``"accuracy"``.
+        n_repeats: Shuffles of each column.
+
+    Returns:
+        A frame indexed by column, most important first. ``importance`` is the mean loss, which is
+        positive where the column helps, and ``std`` is its spread over the shuffles.
+    """
+    model = as_model(model)
+    schema, costs = model.schema, model.decision.costs
+    metric = metric or ("accuracy" if costs is None else "cost")
+    check_choice("metric", metric, _METRICS)
+    check_whole("n_repeats", n_repeats, 1)
+    if metric == "cost" and costs is None:
+        raise ClearwoodError("This model has no costs. Fit it with some, or choose another metric.")
+    table = encode_for(schema, X, y)
+    if table.labels is not None and len(table):
+        sample = Sample.of(replace(table, weights=case_counts(sample_weight, len(table))))
+    if table.labels is None or not len(table) or not len(sample):
+        raise ClearwoodError("No row has a label. Give the true class of each row as y.")
+
+    values = np.asfortranarray(table.values[sample.rows])
+    # Every column meets the same shuffles, so its result depends on no other column.
+    seeds = generator(random_state).integers(2**63, size=n_repeats).tolist()
+    trial = _Trial(model, sample, values, metric, seeds)
+    if math.isnan(intact := trial.merit(values)):
+        raise ClearwoodError(f"{metric} is undefined on these rows. Give rows of several classes.")
+    used = np.flatnonzero(used_columns(model)).tolist()
+    losses = np.zeros((len(schema.columns), n_repeats))
+    merits = run_jobs(_Trial.shuffled, trial, used, label="Shuffling columns", n_jobs=n_jobs)
+    losses[used] = intact - np.reshape(merits, (len(used), n_repeats))
+    figures = {"importance": losses.mean(axis=1), "std": losses.std(axis=1)}
+    frame = pd.DataFrame(figures, pd.Index(schema.names, name="column"))
+    return frame.sort_values("importance", ascending=False, kind="stable")
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    model: Model
+    sample: Sample
+    values: Floats  # of the sample's rows
+    metric: str
+    seeds: list[int]
+
+    def merit(self, values: Floats) -> float:
+        """The metric, signed so that more is better."""
+        model, sample = self.model, self.sample
+        probabilities = model.probabilities(Table(model.schema, values))
+        predictions = Predictions(
+            rows=sample.rows,
+            folds=np.zeros_like(sample.rows),
+            units=sample.rows,
+            weights=sample.weights,
+            actual=sample.labels,
+            predicted=model.decide(probabilities),
+            probabilities=probabilities,
+        )
+        value = score(predictions, self.metric, Scoring(costs=model.decision.costs))
+        return -value if self.metric in LOSSES else value
+
+    def shuffled(self, column: int) -> list[float]:
+        values, merits = self.values.copy(order="F"), []
+        for seed in self.seeds:
+            values[:, column] = np.random.default_rng(seed).permutation(self.values[:, column])
+            merits.append(self.merit(values))
+        return merits
