@@ -1,0 +1,66 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from clearwood.cli.options import ModelFile, Several
+from clearwood.cli.terminal import say, tell
+from clearwood.errors import ClearwoodError, warn
+from clearwood.writing import replacing
+
+To = Annotated[str, typer.Option("--to", metavar="sql|python|onnx|dot", help="The format.")]
+Dialect = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="For SQL: duckdb (the default), sqlite, postgres, snowflake, ..."
+    ),
+]
+TableName = Annotated[
+    str | None, typer.Option(metavar="NAME", help="For SQL: the table to score (default: data).")
+]
+Keep = Annotated[
+    Several,
+    typer.Option(metavar="COL,...", help="For SQL: columns, such as a key, to put in the result."),
+]
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", help="Write here, not to the screen.")
+]
+
+
+def export(
+    model: ModelFile,
+    to: To,
+    dialect: Dialect = None,
+    table: TableName = None,
+    keep: Keep = None,
+    output: Output = None,
+) -> None:
+    """Write a model as SQL, Python, ONNX or DOT, to be used without Clearwood."""
+    from clearwood import exports
+    from clearwood.cli.loading import refuse_overwriting
+    from clearwood.models.file import load
+
+    refuse_overwriting(output, model)
+    loaded = load(model)
+    known = loaded.schema.input_names
+    kept = [
+        name
+        for given in keep or ()
+        for name in ([given] if given in known else map(str.strip, given.split(",")))
+    ]
+    result = exports.export(loaded, to, dialect=dialect, table=table, keep=kept)
+    content = result.encode() if isinstance(result, str) else result
+    if output is not None:
+        with replacing(output) as draft:
+            draft.write_bytes(content)
+        tell(f"Wrote {output}.")
+    elif not sys.stdout.isatty():  # a file or a program needs it byte for byte
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
+    elif isinstance(result, bytes):
+        raise ClearwoodError("ONNX is not text. Name a file for it: -o model.onnx.")
+    else:
+        say(result.rstrip())
+        if not result.replace("\n", "").isprintable():
+            warn("Unprintable characters in names are spelled out here. Use -o for an exact copy.")

@@ -1,0 +1,5 @@
+"""A model as SQL, Python, ONNX or DOT. Each agrees with ``predict``, or is refused."""
+
+from clearwood.exports.formats import export
+
+__all__ = ["export"]

@@ -1,0 +1,82 @@
+"""The formats by name. Each is imported only when it is asked for."""
+
+from collections.abc import Iterable
+from importlib.util import find_spec
+from typing import Any, Literal, overload
+
+from clearwood.errors import ClearwoodError, suggestion
+from clearwood.models.model import as_model
+
+FORMATS = ("sql", "python", "onnx", "dot")
+
+
+@overload
+def export(model: Any, to: Literal["onnx"]) -> bytes: ...
+
+
+@overload
+def export(
+    model: Any,
+    to: Literal["sql", "python", "dot"],
+    *,
+    dialect: str | None = None,
+    table: str | None = None,
+    keep: Iterable[str] = (),
+) -> str: ...
+
+
+@overload
+def export(
+    model: Any,
+    to: str,
+    *,
+    dialect: str | None = None,
+    table: str | None = None,
+    keep: Iterable[str] = (),
+) -> str | bytes: ...
+
+
+def export(
+    model: Any,
+    to: str,
+    *,
+    dialect: str | None = None,
+    table: str | None = None,
+    keep: Iterable[str] = (),
+) -> str | bytes:
+    """A model or fitted estimator in a form that runs without Clearwood.
+
+    Args:
+        model: What to export.
+        to: ``"sql"``: a ``SELECT`` of ``prediction`` and then each class's probability.
+            ``"python"``: a module with ``predict(row)`` and ``predict_proba(row)``.
+            ``"onnx"``: the bytes of a graph. ``"dot"``: a tree for Graphviz to draw.
+        dialect: For SQL: ``"duckdb"`` (the default), ``"sqlite"``, ``"postgres"`` or another of
+            SQLGlot's dialects.
+        table: For SQL: the table to score, such as ``"loans"`` or ``"risk.loans"``. The default
+            is ``"data"``.
+        keep: For SQL: columns of that table, such as its key, to put before ``prediction``.
+    """
+    model, name = as_model(model), str(to).lower()
+    keep = [keep] if isinstance(keep, str) else list(map(str, keep))
+    if name not in FORMATS:
+        raise ClearwoodError(f"There is no export to {to!r}. {suggestion(to, FORMATS)}")
+    if name == "sql":
+        from clearwood.exports.sql.select import to_sql
+
+        return to_sql(model, dialect or "duckdb", "data" if table is None else str(table), keep)
+    if dialect is not None or table is not None or keep:
+        raise ClearwoodError(f"dialect, table and keep are for SQL. Leave them out for {name}.")
+    if name == "python":
+        from clearwood.exports.python.module import to_python
+
+        return to_python(model)
+    if name == "dot":
+        from clearwood.exports.dot import to_dot
+
+        return to_dot(model)
+    if not find_spec("onnx"):
+        raise ClearwoodError("ONNX needs an extra. Install it: pip install 'clearwood[onnx]'.")
+    from clearwood.exports.onnx.graph import to_onnx
+
+    return to_onnx(model)

@@ -1,0 +1,103 @@
+"""A tree as ONNX's tree operator, which knows only two-way tests on one column."""
+
+from typing import NamedTuple, assert_never
+
+import numpy as np
+
+from clearwood.exports.onnx.builder import ML, Builder, tensor
+from clearwood.models.conditions import Condition, Interval, IsMissing, Linear, OneOf
+from clearwood.models.tree import Tree
+
+
+class _Link(NamedTuple):
+    """One two-way test, or a leaf. A node becomes a chain of them, for all but its last branch."""
+
+    id: int
+    mode: str = "LEAF"
+    column: int = 0
+    value: float = 0.0
+    takes_gaps: bool = False
+    if_true: int = 0
+    if_false: int = 0
+
+
+def leaf_reached(graph: Builder, tree: Tree, values: str) -> str:
+    """Each row's leaf. The operator's output is single precision, too coarse for probabilities."""
+    links, sums = _links(tree)
+    if sums:
+        values = graph.add("Concat", values, _linear_sums(graph, tree, sums, values), axis=1)
+    ids, modes, columns, cuts, takes_gaps, if_true, if_false = zip(*links, strict=True)
+    leaves = np.flatnonzero(tree.is_leaf).tolist()
+    reached = graph.add(
+        "TreeEnsembleRegressor",
+        values,
+        domain=ML,
+        n_targets=1,
+        nodes_treeids=[0] * len(links),
+        nodes_nodeids=ids,
+        nodes_modes=modes,
+        nodes_featureids=columns,
+        nodes_values_as_tensor=tensor(cuts, np.float64),
+        nodes_missing_value_tracks_true=list(map(int, takes_gaps)),
+        nodes_truenodeids=if_true,
+        nodes_falsenodeids=if_false,
+        target_treeids=[0] * len(leaves),
+        target_nodeids=leaves,
+        target_ids=[0] * len(leaves),
+        target_weights_as_tensor=tensor(leaves, np.float64),
+    )
+    return graph.add("Squeeze", graph.cast(reached, np.int64), np.array([1], np.int64))
+
+
+def _links(tree: Tree) -> tuple[list[_Link], list[Linear]]:
+    """The links, and the linear tests whose sums they expect after the table's columns."""
+    links: list[_Link] = []
+    sums: list[Linear] = []
+    places, unused = tree.schema.positions, len(tree.nodes)
+
+    def tests(condition: Condition) -> list[tuple[str, int, float, bool]]:
+        """Any one of these leads to the branch, given that the earlier branches were not taken."""
+        match condition:
+            case IsMissing():  # only ever "is not missing": the gaps' branch is the last
+                return [("BRANCH_LEQ", places[condition.column.name], np.inf, False)]
+            case Interval():
+                column = places[condition.column.name]
+                return [("BRANCH_LEQ", column, condition.high, condition.or_missing)]
+            case OneOf():
+                column = places[condition.column.name]
+                return [("BRANCH_EQ", column, at, condition.or_missing) for at in condition.codes]
+            case Linear():
+                sums.append(condition)
+                column = len(places) + len(sums) - 1
+                return [("BRANCH_LEQ", column, condition.threshold, condition.or_missing)]
+            case _:
+                assert_never(condition)
+
+    for node in range(len(tree.nodes)):
+        if not (children := tree.children(node)):
+            links.append(_Link(node))
+            continue
+        branches = zip(tree.conditions(node)[:-1], children, strict=False)
+        chain = [(*test, child) for condition, child in branches for test in tests(condition)]
+        ids = [node, *range(unused, unused + len(chain) - 1), children[-1]]
+        unused += len(chain) - 1
+        links += [_Link(ids[at], *link, ids[at + 1]) for at, link in enumerate(chain)]
+    return links, sums
+
+
+def _linear_sums(graph: Builder, tree: Tree, sums: list[Linear], values: str) -> str:
+    """Term by term, since a matrix product may add in another order and round another way."""
+    total = ""
+    for at in range(max(len(test.columns) for test in sums)):
+        # A shorter sum is padded with 0 times its own first column, which adds no new gap.
+        terms = [
+            (test.columns[at], test.coefficients[at])
+            if at < len(test.columns)
+            else (test.columns[0], 0.0)
+            for test in sums
+        ]
+        places = np.array([tree.schema.positions[column.name] for column, _ in terms], np.int64)
+        factors = np.array([factor for _, factor in terms], np.float64)
+        term = graph.add("Mul", graph.add("Gather", values, places, axis=1), factors)
+        total = graph.add("Add", total, term) if total else term
+    return total

@@ -1,0 +1,99 @@
+"""The exported module: its public functions, how it reads a row, and the helpers that it needs."""
+
+import ast
+import datetime
+import inspect
+
+from clearwood.data.schema import Column, Kind, Label, Schema
+from clearwood.explanation.importance import used_columns
+from clearwood.exports.python import runtime
+from clearwood.exports.python.functions import Functions, deciding
+from clearwood.exports.terms import check_size, gap_numbers, plain_labels
+from clearwood.models.model import Model
+
+MOST_CELLS = 5_000_000  # leaves or rules, times classes
+
+_MODULE = '''\
+"""A classifier exported by Clearwood. It needs only Python's standard library.
+
+A row is a dict from column name to value, in which a missing value is None.
+"""
+
+{about}
+
+import datetime
+import math
+
+CLASSES = [{classes}]
+MISSING = math.nan  # so that every comparison with it is false
+{levels}
+
+def predict(row):
+    """The class of one row."""
+    return CLASSES[{decision}]
+
+
+def predict_proba(row):
+    """The probability of each class, in the order of CLASSES."""
+    x = {{{inputs}
+    }}
+    return list(model(x))
+
+
+{functions}
+'''
+
+
+def to_python(model: Model) -> str:
+    check_size(model, MOST_CELLS, "Python", "export to onnx")
+    schema, functions = model.schema, Functions()
+    functions.write(model, "model")
+    used = [c for c, is_used in zip(schema.columns, used_columns(model), strict=True) if is_used]
+    levels = [f"    {c.name!r}: {_as_set(c)},\n" for c in used if c.has_levels]
+    about = filter(None, [f"{model.summary}.", model.decision.describe(schema)])
+    text = _MODULE.format(
+        about="\n".join(f"# {line}" for line in about),
+        classes=", ".join(map(_label, schema.classes, plain_labels(schema))),
+        levels=f"LEVELS = {{\n{''.join(levels)}}}\n" if levels else "",
+        decision=deciding(model, "predict_proba(row)"),
+        inputs="".join(f"\n        {c.name!r}: {_reading(schema, c)}," for c in used),
+        functions="\n\n\n".join(functions.sources),
+    )
+    return "\n\n".join([text, *_helpers(text)])
+
+
+def _as_set(column: Column) -> str:
+    return f"{{{', '.join(map(repr, column.levels))}}}" if column.levels else "set()"
+
+
+def _label(label: Label, plain: object) -> str:
+    if isinstance(label, datetime.datetime):
+        return f"datetime.datetime.fromisoformat({label.isoformat(timespec='microseconds')!r})"
+    if type(label) in (datetime.date, bytes):
+        return repr(label)
+    return repr(label if type(label) in (str, bool, int, float) else plain)
+
+
+def _reading(schema: Schema, column: Column) -> str:
+    if column.has_levels:
+        return f"level(row, {column.name!r}, LEVELS[{column.name!r}])"
+    if column.kind is Kind.DATE:
+        return f"seconds(row, {column.name!r})"
+    gaps = gap_numbers(schema)
+    return f"number(row, {column.name!r}{f', gaps={gaps}' if gaps else ''})"
+
+
+def _helpers(text: str) -> list[str]:
+    """The source of each helper that the text calls, or that those call, without annotations."""
+    sources = {}
+    for node in ast.parse(inspect.getsource(runtime)).body:
+        if isinstance(node, ast.FunctionDef):
+            for argument in node.args.args:
+                argument.annotation = None
+            node.returns = None
+            sources[node.name] = ast.unparse(node) + "\n"
+    needed: list[str] = []
+    for name, source in reversed(sources.items()):  # a helper calls only those above it
+        if any(f"{name}(" in caller for caller in (text, *needed)):
+            needed.append(source)
+    return needed[::-1]

@@ -1,0 +1,91 @@
+"""Functions that are copied, as source, into the exported modules that need them.
+
+They may use only each other, ``math``, ``datetime`` and ``MISSING``.
+"""
+
+import datetime
+import math
+from typing import Any
+
+MISSING = math.nan
+
+
+def missing(value: Any) -> bool:
+    return bool(value != value)
+
+
+def is_gap(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return str(value) in ("None", "nan", "NaN", "NaT", "<NA>")
+
+
+def cell(row: Any, name: str) -> Any:
+    if name not in row:
+        raise ValueError(f"The row lacks the column {name!r}. Give None where it is missing.")
+    return row[name]
+
+
+def number(row: Any, name: str, gaps: Any = ()) -> float:
+    if is_gap(value := cell(row, name)):
+        return MISSING
+    try:
+        read = float(value.total_seconds() if isinstance(value, datetime.timedelta) else value)
+    except (TypeError, ValueError):
+        read = math.inf
+    if not math.isfinite(read):
+        raise ValueError(f"Column {name!r} holds {value!r}. Give a finite number, or None.")
+    return MISSING if read in gaps else read
+
+
+def seconds(row: Any, name: str) -> float:
+    """A date, as seconds since 1970. One with no time zone is taken to be in UTC."""
+    if is_gap(value := cell(row, name)):
+        return MISSING
+    try:
+        moment = datetime.datetime.fromisoformat(str(value).strip().replace("Z", "+00:00"))
+    except ValueError:
+        wanted = "Give a date such as 2024-12-31, or None."
+        raise ValueError(f"Column {name!r} holds {value!r}. {wanted}") from None
+    offset = moment.utcoffset() or datetime.timedelta()
+    return (moment.replace(tzinfo=None) - datetime.datetime(1970, 1, 1) - offset).total_seconds()
+
+
+def level(row: Any, name: str, levels: Any) -> Any:
+    """A level that training never saw is missing. The number 1 finds "1", and the reverse."""
+    if is_gap(value := cell(row, name)):
+        return MISSING
+    if value in levels:
+        return value
+    spelling = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return next((known for known in levels if str(known) == spelling), MISSING)
+
+
+def add(totals: Any, weight: float, amounts: Any) -> None:
+    for code, amount in enumerate(amounts):
+        totals[code] += weight * amount
+
+
+def bell(value: float, mean: float, deviation: float, peak: float) -> float:
+    """The log density of a normal distribution."""
+    z = min(abs(value - mean) * (1 / deviation), 1e100)
+    return peak - 0.5 * z * z
+
+
+def softmax(scores: Any) -> Any:
+    best = max(scores)
+    odds = [math.exp(score - best) for score in scores]
+    total = sum(odds)
+    return [part / total for part in odds]
+
+
+def decide(shares: Any, order: Any, merits: Any = None, threshold: Any = None) -> int:
+    """The position of the class with the best score. Of those that tie, the first in order."""
+    tie, scores = 1e-9, list(shares)
+    if merits is not None:
+        scores = [sum(share * row[at] for at, share in enumerate(shares)) for row in merits]
+    if threshold is not None:
+        positive, least = threshold
+        scores[positive] = 2 if shares[positive] >= least - tie else -2
+    best = max(scores)
+    return int(next(code for code in order if scores[code] >= best - tie))
