@@ -1,5 +1,6 @@
 """A list of rules, and what it says of a row for which several hold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -11,10 +12,12 @@ from clearwood.data.encode import encode_for
 from clearwood.data.schema import Schema
 from clearwood.data.table import Table
 from clearwood.errors import counted
-from clearwood.models.conditions import Condition
+from clearwood.models.conditions import Condition, holds
 from clearwood.models.model import Model, State, require
 from clearwood.models.rule import Premise, Rule, Rules
 from clearwood.models.text import name_text, rows_text
+
+_BLOCK = 2**15  # rows that are tested together
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -118,10 +121,23 @@ class RuleSet(Model):
         )
 
 
-def first_holding(premises: tuple[Premise, ...], table: Table, rows: Ints) -> Ints:
-    """The position of the first premise that holds for each row, or else that of the last."""
-    part = Table(table.schema, np.asfortranarray(table.values[rows]))
-    first = np.full(len(rows), len(premises) - 1, np.int32)
-    for at in range(len(premises) - 2, -1, -1):
-        first[premises[at].holds(part)] = at
+def first_holding(premises: Sequence[Premise], table: Table, rows: Ints) -> Ints:
+    """The position of the first premise that holds for each row, or else that of the last.
+
+    Rules share many conditions, so each is tested once, into a bit for each row.
+    """
+    numbers: dict[Condition, int] = {}
+    needs = [[numbers.setdefault(c, len(numbers)) for c in p.conditions] for p in premises[:-1]]
+    first = np.full(len(rows), len(needs), np.int32)
+    for start in range(0, len(rows), _BLOCK):
+        block = rows[start : start + _BLOCK]
+        part = Table(table.schema, np.asfortranarray(table.values[block]))
+        waiting = np.packbits(np.ones(len(block), bool))
+        truths = np.empty((len(numbers), len(waiting)), np.uint8)
+        for condition, number in numbers.items():
+            truths[number] = np.packbits(holds(condition, part))
+        for at, needed in enumerate(needs):
+            taken = np.bitwise_and.reduce(truths[needed]) & waiting
+            first[start + np.flatnonzero(np.unpackbits(taken).view(bool))] = at
+            waiting ^= taken
     return first

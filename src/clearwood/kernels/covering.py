@@ -1,0 +1,202 @@
+"""The inner loops of sequential covering: deal the rows, grow a rule, and sift rows through it.
+
+Every column is sorted once into keys: 0 is missing, and 1, 2, ... are its distinct values or its
+levels, rising. A test is four numbers (column, low, high, skip), and holds for the keys from
+``low`` to ``high`` other than ``skip``. With five keys in column 7:
+
+    (7, 1, 3, -1)  at most the third value      (7, 2, 2, -1)  the second level
+    (7, 0, 0, -1)  missing                      (7, 1, 5, 2)   any level but the second
+
+Rows travel with signed weights: above 0 for the class being learned, below 0 for the others.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from clearwood.arrays import Array, Bools, Floats, Ints
+from clearwood.kernels.bits import lowest_bit, take_flags
+from clearwood.kernels.compile import inlined, int64, kernel, unsigned
+from clearwood.kernels.nodes import count_below
+
+NO_SKIP = -1
+_CLEARLY = 1 + 1e-9  # a gain must beat the best by this factor, so that rounding breaks no tie
+
+
+class Keyed(NamedTuple):
+    keys: Ints  # by column and row
+    ordered: Bools  # by column: whether it is cut, or else tested by level
+    starts: Array  # by column, and one more: where its part of ``values`` starts
+    values: Floats  # each column's value for key 1, key 2, ...
+    sums: Floats  # zeroed scratch by key: the positive and the negative weight
+    seen: Array  # zeroed scratch by key, a byte each, in whole blocks of 64
+
+
+class Gain(NamedTuple):
+    """FOIL gain, in which a rule's share of positives is (p + prior) / (p + n + prior)."""
+
+    prior: float
+    least: float  # the positive weight that a rule must keep
+    negations: bool  # whether "any level but one" is tried
+
+
+@kernel
+def deal(
+    rows: Ints, weights: Floats, places: Array, seed: int, dealt: Ints, shares: Floats
+) -> tuple[int, int]:
+    """Write two thirds of each sign to ``dealt[0]`` and ``shares[0]``, and a third to ``[1]``.
+
+    A row takes ``places[row]`` places in the deal, and one of every three in turn is held out.
+    Returns the length of each part.
+    """
+    growing, held, turn, chosen = 0, 0, 0, 0
+    for at in range(len(rows)):
+        row, weight = rows[at], weights[at]
+        if at and (weights[at - 1] > 0) != (weight > 0):
+            turn = 0
+        count = unsigned(places[unsigned(row)])
+        out = int64(count // unsigned(3))
+        for _ in range(int64(count % unsigned(3))):
+            if turn == 0:
+                seed = seed * 6364136223846793005 + 1442695040888963407
+                chosen = ((seed >> 32) & 0xFFFFFFFF) * 3 >> 32
+                if at + 2 >= len(rows) or (weights[at + 2] > 0) != (weight > 0):
+                    chosen = 2  # the last one or two rows are worth more to growth
+            out += turn == chosen
+            turn = turn + 1 if turn < 2 else 0
+        part = weight * (out / count)
+        dealt[0, unsigned(growing)], shares[0, unsigned(growing)] = row, weight - part
+        dealt[1, unsigned(held)], shares[1, unsigned(held)] = row, part
+        growing += out < int64(count)
+        held += out > 0
+    return growing, held
+
+
+@inlined
+def _narrow(keys: Ints, test: Array, rows: Ints, weights: Floats, count: int) -> int:
+    """Move the rows that pass to the front, with no jump that depends on the row."""
+    column, low, high, skip = keys[test[0]], test[1], test[2], test[3]
+    kept = 0
+    for at in range(count):
+        row = rows[at]
+        key = column[unsigned(row)]
+        rows[unsigned(kept)], weights[unsigned(kept)] = row, weights[at]
+        kept += (low <= key) & (key <= high) & (key != skip)
+    return kept
+
+
+@inlined
+def _totals(weights: Floats, count: int) -> tuple[float, float]:
+    positive, negative = 0.0, 0.0
+    for at in range(count):
+        positive += max(weights[at], 0.0)
+        negative -= min(weights[at], 0.0)
+    return positive, negative
+
+
+@kernel
+def sift(keys: Ints, tests: Array, rows: Ints, weights: Floats, tallies: Floats) -> int:
+    """Keep in place the rows that pass every test, and return how many.
+
+    ``tallies[k]`` gets the positive and the negative weight that passes the first k + 1 tests.
+    """
+    count = len(rows)
+    for step in range(len(tests)):
+        count = _narrow(keys, tests[step], rows, weights, count)
+        tallies[step, 0], tallies[step, 1] = _totals(weights, count)
+    return count
+
+
+@inlined
+def _gain(gain: Gain, positive: float, negative: float, before: float, best: float) -> float:
+    """The gain in nats, or 0 where log x <= x - 1 shows that it cannot beat ``best``."""
+    above, below = positive + gain.prior, (positive + negative + gain.prior) * before
+    if positive < gain.least or positive * (above - below) <= best * below:
+        return 0.0
+    return positive * math.log(above / below)
+
+
+@inlined
+def _search(
+    keyed: Keyed,
+    gain: Gain,
+    column: int,
+    rows: Ints,
+    weights: Floats,
+    totals: tuple[float, float],
+    best: float,
+    test: Array,
+) -> float:
+    """Write the column's best test if its gain beats ``best``, and return the higher gain."""
+    keys, sums, seen = keyed.keys[column], keyed.sums, keyed.seen
+    for at in range(len(rows)):
+        key, weight = unsigned(keys[unsigned(rows[at])]), weights[at]
+        sums[key, unsigned(weight < 0)] += abs(weight)
+        seen[key] = 1
+    start, ordered = keyed.starts[column], keyed.ordered[column]
+    top = keyed.starts[column + 1] - start
+    before = (totals[0] + gain.prior) / (totals[0] + totals[1] + gain.prior)
+    known_p, known_n = totals[0] - sums[0, 0], totals[1] - sums[0, 1]
+
+    below_p, below_n, previous = 0.0, 0.0, 0
+    found, found_previous, inverse = -1, 0, False
+    for block in range(0, top + 1, 64):
+        flags = take_flags(seen, block)
+        while flags:
+            key = block + lowest_bit(flags)
+            flags &= flags - 1
+            here_p, here_n = sums[unsigned(key), 0], sums[unsigned(key), 1]
+            sums[unsigned(key), 0], sums[unsigned(key), 1] = 0.0, 0.0
+            # Each key offers a test and its opposite: the gap or the known values, the two sides
+            # of the cut below the key, or the level and the other levels.
+            if key == 0:
+                p, n, rest_p, rest_n = here_p, here_n, known_p, known_n
+            else:
+                p, n = (below_p, below_n) if ordered else (here_p, here_n)
+                rest_p, rest_n = known_p - p, max(known_n - n, 0.0)
+            score = _gain(gain, p, n, before, best)
+            if score > best:
+                best, found, found_previous, inverse = score * _CLEARLY, key, previous, False
+            if key == 0 or (previous > 0 if ordered else gain.negations):
+                score = _gain(gain, rest_p, rest_n, before, best)
+                if score > best:
+                    best, found, found_previous, inverse = score * _CLEARLY, key, previous, True
+            if key:
+                below_p, below_n, previous = below_p + here_p, below_n + here_n, key
+    if found < 0:
+        return best
+    low, high, skip = found, found, NO_SKIP
+    if found and ordered:  # rows that did not grow the rule may lie between: cut at the middle
+        values = keyed.values
+        middle = values[start + found_previous - 1] / 2 + values[start + found - 1] / 2
+        cut = found_previous + count_below(values, start + found_previous, start + found - 1, middle)
+        low, high = (cut + 1, top) if inverse else (1, cut)
+    elif inverse:
+        low, high, skip = 1, top, found if found else NO_SKIP
+    test[0], test[1], test[2], test[3] = column, low, high, skip
+    return best
+
+
+@kernel
+def grow(keyed: Keyed, gain: Gain, rows: Ints, weights: Floats, tests: Array) -> int:
+    """Write tests of highest gain until the rule is pure or nothing gains. Returns how many.
+
+    The rows are narrowed in place.
+    """
+    count = len(rows)
+    for step in range(len(tests)):
+        totals = _totals(weights, count)
+        best = floor = 1e-9 * totals[0]
+        if totals[0] > 0 and totals[1] > 0:
+            for column in range(len(keyed.keys)):
+                best = _search(keyed, gain, column, rows[:count], weights, totals, best, tests[step])
+        if best == floor:
+            return step
+        count = _narrow(keyed.keys, tests[step], rows, weights, count)
+    return len(tests)
+
+
+def new_scratch(most_keys: int) -> tuple[Floats, Array]:
+    """``sums`` and ``seen`` for columns of up to this many known keys."""
+    return np.zeros((most_keys + 1, 2)), np.zeros(most_keys // 64 * 64 + 64, np.uint8)

@@ -1,0 +1,1 @@
+"""Learners of IF-THEN rules: from a tree, and by sequential covering."""

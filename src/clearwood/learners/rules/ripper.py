@@ -1,0 +1,139 @@
+"""Cohen's RIPPER: covering that stops by description length, then passes that improve each rule."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from clearwood.arrays import Floats
+from clearwood.data.sample import Sample
+from clearwood.kernels.covering import Gain
+from clearwood.learners.rules.bits import exception_bits, rule_bits
+from clearwood.learners.rules.covering import Rows, Search, Tests, cover_classes
+from clearwood.learners.settings import check_whole
+from clearwood.models.rule_set import RuleSet
+
+_GAIN = Gain(prior=1.0, least=2 - 1e-9, negations=True)
+_SURPLUS = 64  # bits above the best so far at which covering stops
+_ROUNDING = 1e-7
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ripper:
+    n_optimizations: int = 2
+
+    def __post_init__(self) -> None:
+        check_whole("n_optimizations", self.n_optimizations, 0)
+
+    def fit(self, sample: Sample, rng: np.random.Generator) -> RuleSet:
+        return cover_classes(sample, _GAIN, rng, self._rules_for)
+
+    def _rules_for(self, search: Search, rows: Rows) -> list[Tests]:
+        draft = _Draft(search, rows)
+        draft.cover()
+        for _ in range(self.n_optimizations):
+            draft.optimise()
+            draft.cover()
+            draft.reduce()
+        if not self.n_optimizations:
+            draft.reduce()
+        return [rule.tests for rule in draft.rules]
+
+
+class _Rule(NamedTuple):
+    tests: Tests
+    covered: Rows  # among all the rows of the draft
+    bits: float
+
+
+class _Draft:
+    """One class's rules while they are learned. Their errors do not depend on their order."""
+
+    def __init__(self, search: Search, rows: Rows) -> None:
+        self.search, self.rows, self.totals = search, rows, rows.tally
+        self.rules: list[_Rule] = []
+        self.holding = np.zeros(len(search.places), np.int32)  # by row: the rules that cover it
+        self.tally = np.zeros(2)  # the positive and the negative weight that any rule covers
+        keyed = search.keyed
+        self.choices = int(np.diff(keyed.starts) @ (1 + keyed.ordered))
+
+    def cover(self) -> None:
+        """Add rules until one is half wrong, or takes the length well beyond the best so far."""
+        left = self.rows.where(self.holding[self.rows.ids] == 0)
+        length = best = self._exception_bits(self.tally)
+        theory = 0.0
+        while True:
+            growing, held_out = self.search.split(left)
+            tests = self.search.grow(growing)
+            if not len(tests):
+                return
+            positive, negative = self.search.sift(tests, held_out)[1].T
+            rule = self._rule(_best_prefix(tests, (positive + 1) / (positive + negative + 2)))
+            gained = self._alone(rule, 0)
+            theory += rule.bits
+            length = theory + self._exception_bits(self.tally + gained)
+            best = min(best, length)
+            if length > best + _SURPLUS or gained[1] >= gained[0] - _ROUNDING:
+                return
+            self._insert(len(self.rules), rule)
+            left = left.where(self.holding[left.ids] == 0)
+
+    def optimise(self) -> None:
+        """Set each rule against one grown afresh and one grown further, and keep the shortest."""
+        left, search = self.rows, self.search
+        for at in range(len(self.rules)):
+            old = self._remove(at)
+            growing, held_out = search.split(left)
+            held_out = held_out.where(self.holding[held_out.ids] == 0)
+            further = search.grow(search.covered(old.tests, growing))
+            best, least = old, self._length_with(old)
+            for tests in (np.concatenate([old.tests, further]), search.grow(growing)):
+                if not len(tests):
+                    continue
+                positive, negative = search.sift(tests, held_out)[1].T
+                tests = _best_prefix(tests, positive - negative)
+                if not np.array_equal(tests, old.tests):
+                    rule = self._rule(tests)
+                    if (length := self._length_with(rule)) < least - _ROUNDING:
+                        best, least = rule, length
+            self._insert(at, best)
+            left = left.without(search.covered(best.tests, left))
+
+    def reduce(self) -> None:
+        """Delete, from last to first, the rules that do not pay for their bits."""
+        for at in reversed(range(len(self.rules))):
+            rule = self.rules[at]
+            alone = self._alone(rule, 1)
+            saved = self._exception_bits(self.tally - alone) - self._exception_bits(self.tally)
+            if saved <= rule.bits + _ROUNDING or alone[1] >= alone[0] - _ROUNDING:
+                self._remove(at)
+
+    def _rule(self, tests: Tests) -> _Rule:
+        covered = self.search.covered(tests, self.rows)
+        return _Rule(tests, covered, rule_bits(len(tests), self.choices))
+
+    def _alone(self, rule: _Rule, holding: int) -> Floats:
+        """The tally of rows that no other rule covers; ``holding`` is 1 if it is in the draft."""
+        return np.array(rule.covered.where(self.holding[rule.covered.ids] == holding).tally)
+
+    def _length_with(self, rule: _Rule) -> float:
+        return rule.bits + self._exception_bits(self.tally + self._alone(rule, 0))
+
+    def _insert(self, at: int, rule: _Rule) -> None:
+        self.tally += self._alone(rule, 0)
+        self.holding[rule.covered.ids] += 1
+        self.rules.insert(at, rule)
+
+    def _remove(self, at: int) -> _Rule:
+        rule = self.rules.pop(at)
+        self.holding[rule.covered.ids] -= 1
+        self.tally -= self._alone(rule, 0)
+        return rule
+
+    def _exception_bits(self, covered: Floats) -> float:
+        return exception_bits(*self.totals, *covered.tolist())
+
+
+def _best_prefix(tests: Tests, worth: Floats) -> Tests:
+    """The shortest of the prefixes that are worth the most."""
+    return tests[: int(np.argmax(worth >= worth.max() - _ROUNDING)) + 1]
