@@ -170,7 +170,9 @@ def _search(
     if found and ordered:  # rows that did not grow the rule may lie between: cut at the middle
         values = keyed.values
         middle = values[start + found_previous - 1] / 2 + values[start + found - 1] / 2
-        cut = found_previous + count_below(values, start + found_previous, start + found - 1, middle)
+        cut = found_previous + count_below(
+            values, start + found_previous, start + found - 1, middle
+        )
         low, high = (cut + 1, top) if inverse else (1, cut)
     elif inverse:
         low, high, skip = 1, top, found if found else NO_SKIP
@@ -190,7 +192,9 @@ def grow(keyed: Keyed, gain: Gain, rows: Ints, weights: Floats, tests: Array) ->
         best = floor = 1e-9 * totals[0]
         if totals[0] > 0 and totals[1] > 0:
             for column in range(len(keyed.keys)):
-                best = _search(keyed, gain, column, rows[:count], weights, totals, best, tests[step])
+                best = _search(
+                    keyed, gain, column, rows[:count], weights, totals, best, tests[step]
+                )
         if best == floor:
             return step
         count = _narrow(keyed.keys, tests[step], rows, weights, count)

@@ -21,7 +21,13 @@ def list_rows(bits: Array, rows: Array) -> int:
 
 @kernel
 def gains_by_owner(
-    bits: Array, label: int, labels: Ints, weights: Floats, right: Floats, owners: Ints, sums: Floats
+    bits: Array,
+    label: int,
+    labels: Ints,
+    weights: Floats,
+    right: Floats,
+    owners: Ints,
+    sums: Floats,
 ) -> None:
     """Add to each row's owner the weight that predicting ``label`` gains over what is ``right``."""
     for word in range(len(bits)):

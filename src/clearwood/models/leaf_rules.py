@@ -10,6 +10,11 @@ from clearwood.models.rule_set import RuleSet
 if TYPE_CHECKING:
     from clearwood.models.tree import Tree
 
+BLENDING = (
+    "The tree shares a row with a missing value among its branches, which no rule can do. The "
+    "rules send it down the heaviest branch, so on such rows they can differ from the tree."
+)
+
 
 def leaf_rules(tree: "Tree") -> RuleSet:
     """One rule for each leaf, in reading order. They predict as a tree that does not blend."""

@@ -74,5 +74,7 @@ def candidates(tree: Tree, tilt: Floats, cases: Cases, truths: Truths) -> list[C
         conditions = tuple(part for part, keep in zip(path, kept, strict=True) if keep)
         rule = Candidate(conditions, label, np.bitwise_and.reduce(lines[kept]))
         weight, errors = tallies[-1].tolist()
-        found.setdefault((frozenset(conditions), label), (round((errors + 1) / (weight + 2), 9), rule))
+        found.setdefault(
+            (frozenset(conditions), label), (round((errors + 1) / (weight + 2), 9), rule)
+        )
     return [rule for _, rule in sorted(found.values(), key=lambda pair: pair[0])]

@@ -1,12 +1,13 @@
 """Rules from a decision tree: one for each leaf, or simplified into a short ordered list."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from clearwood.data.sample import Sample
-from clearwood.errors import ClearwoodError
-from clearwood.learners.learner import Learner
+from clearwood.errors import ClearwoodError, warn
+from clearwood.learners.foreign import as_learner
 from clearwood.learners.rules.candidates import Truths, candidates
 from clearwood.learners.rules.cases import Cases
 from clearwood.learners.rules.ordered import ordered_rules
@@ -14,7 +15,7 @@ from clearwood.learners.rules.selection import select
 from clearwood.learners.settings import check_flag
 from clearwood.learners.trees.presets import c45
 from clearwood.models.conditions import merged
-from clearwood.models.leaf_rules import leaf_rules
+from clearwood.models.leaf_rules import BLENDING, leaf_rules
 from clearwood.models.rule import Premise
 from clearwood.models.rule_set import RuleSet
 from clearwood.models.tree import Tree
@@ -22,20 +23,23 @@ from clearwood.models.tree import Tree
 
 @dataclass(frozen=True)
 class TreeRules:
-    estimator: Learner | None = None
+    estimator: Any = None  # a learner or an estimator of one tree
     simplify: bool = True
 
     def __post_init__(self) -> None:
         check_flag("simplify", self.simplify)
 
     def fit(self, sample: Sample, rng: np.random.Generator) -> RuleSet:
-        tree = (self.estimator or _WholeRowC45()).fit(sample, rng)
+        learner = _WholeRowC45() if self.estimator is None else as_learner(self.estimator)
+        tree = learner.fit(sample, rng)
         if not isinstance(tree, Tree):
             raise ClearwoodError(
-                f"Tree rules need one tree, but the estimator gave a model of kind {tree.kind!r}. "
-                "Give a tree learner, such as c45, cart or compact."
+                "Tree rules need one Clearwood tree, and the estimator gives another kind of "
+                "model. Give a tree, such as c45, cart or compact."
             )
         if not self.simplify and tree.size > 1:
+            if tree.blends and tree.nodes["gaps"].any():
+                warn(BLENDING)
             return replace(leaf_rules(tree), schema=sample.table.schema)
         if tree.decision.costs is not None:  # the tree was given costs of its own
             sample = replace(sample, costs=tree.decision.costs)

@@ -17,8 +17,8 @@ def ordered_rules(sample: Sample, premises: Sequence[Premise]) -> RuleSet:
     """The rules in this order, less those that change no prediction, and then a default rule."""
     schema, classes, premises = sample.table.schema, sample.n_classes, (*premises, Premise())
     first = first_holding(premises, sample.table, sample.rows).astype(np.intp)
-    counts = np.bincount(first * classes + sample.labels, sample.weights, len(premises) * classes)
-    counts = counts.astype(np.float64).reshape(-1, classes)
+    cells = np.bincount(first * classes + sample.labels, sample.weights, len(premises) * classes)
+    counts = cells.astype(np.float64).reshape(-1, classes)
     rows = np.bincount(first, minlength=len(premises)).astype(np.float64)
 
     def label(at: int) -> int:

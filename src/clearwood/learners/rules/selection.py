@@ -105,8 +105,8 @@ class _Draft:
         if isinstance(condition, OneOf) and condition.column.kind is Kind.NOMINAL:
             levels = condition.column.levels
             codes = np.fmin(self.cases.table.column(condition.column.name)[rows], len(levels))
-            by_level = np.bincount(codes.astype(np.intp), gains, len(levels) + 1)[:-1]
-            by_level = by_level - math.log2(len(levels)) / 2 / self.error_bits
+            saved = np.bincount(codes.astype(np.intp), gains, len(levels) + 1)[:-1]
+            by_level = saved - math.log2(len(levels)) / 2 / self.error_bits
             more = by_level > _ROUNDING
             if by_level[more].sum() > max(dropped, 0) + _ROUNDING:
                 more[condition.codes] = True
