@@ -1,6 +1,5 @@
 """The smallest change works, and brute force finds none in fewer columns."""
 
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -8,7 +7,6 @@ import pandas as pd
 import pytest
 
 from clearwood import explain
-from clearwood.models.decision import Decision
 from tests.zoo import BLENDING_TREES, SEEDS, SINGLE_PATH_TREES, fit, specimen
 
 pytestmark = pytest.mark.filterwarnings("ignore::clearwood.ClearwoodWarning")
@@ -18,8 +16,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::clearwood.ClearwoodWarning")
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_changed_row_gets_the_promised_prediction(kind, seed):
     model, rows = specimen(kind, seed)
-    if seed > 1:  # a threshold may leave a small tree with one class
-        model = replace(model, decision=Decision())
     if "linear" in kind:  # a sum with a gap in it cannot be moved
         rows = rows.dropna(subset=rows.columns[:2])
     found = explain(model, rows[::12])

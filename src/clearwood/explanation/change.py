@@ -20,11 +20,13 @@ import pandas as pd
 from clearwood.arrays import Floats
 from clearwood.data.schema import Column, Kind, Label
 from clearwood.data.table import Table
+from clearwood.explanation.region import nearest_inside
 from clearwood.models.conditions import Condition, Interval, IsMissing, Linear, OneOf, holds
 from clearwood.models.leaf_rules import paths
 from clearwood.models.text import DAY, name_text, value_text
 from clearwood.models.tree import Tree
 
+_Conditions = tuple[Condition, ...]
 _BATCH = 1024  # candidates judged at a time
 
 
@@ -70,7 +72,22 @@ class Changes:
 
     def smallest(self, row: Floats, code: int) -> Change | None:
         """``row`` is encoded, and ``code`` is its class."""
-        candidates = [*([move] for move in self._single_moves(row)), *self._to_leaves(row, code)]
+        to_leaves = list(self._to_leaves(row, code))
+        candidates = [[move] for move in self._single_moves(row)]
+        candidates += [moves for moves, _ in to_leaves if moves]
+        change = self._first_that_works(row, code, candidates)
+        if not self._sums or (change and len(change.values) == 1):
+            return change
+        for moves, conditions in to_leaves:
+            if (point := nearest_inside(self._schema, row, conditions)) is not None:
+                moved = np.flatnonzero(np.abs(point - row) > 0).tolist()
+                shifts = [self._shift(at, row[at], point[at]) for at in moved]
+                candidates.append(shifts + [move for move in moves if move.column not in moved])
+        return self._first_that_works(row, code, candidates)
+
+    def _first_that_works(
+        self, row: Floats, code: int, candidates: list[list[_Move]]
+    ) -> Change | None:
         candidates.sort(key=lambda moves: (len(moves), sum(move.distance for move in moves)))
         for start in range(0, len(candidates), _BATCH):
             batch = candidates[start : start + _BATCH]
@@ -103,7 +120,8 @@ class Changes:
                     if not low < old <= high:
                         yield self._into(place, old, low, high)
 
-    def _to_leaves(self, row: Floats, code: int) -> Iterator[list[_Move]]:
+    def _to_leaves(self, row: Floats, code: int) -> Iterator[tuple[list[_Move], _Conditions]]:
+        """For each leaf of another class, the moves that meet its tests on single columns."""
         table, blends = Table(self._schema, row[None]), self._tree.blends
 
         @cache
@@ -124,12 +142,13 @@ class Changes:
             return _Move(place, 0.0)  # any value will do
 
         for label, conditions in self._leaves:
-            if label != code and (moves := list(filter(None, map(move_for, conditions)))):
-                yield moves
+            if label != code:
+                moves = list(filter(None, map(move_for, conditions)))
+                yield moves, conditions
                 # A gap that blends may do its part without being filled.
                 known = [move for move in moves if not math.isnan(row[move.column])]
                 if blends and 0 < len(known) < len(moves):
-                    yield known
+                    yield known, conditions
 
     def _to_level(self, place: int, old: float, codes: list[int]) -> _Move:
         column = self._schema.columns[place]
@@ -150,9 +169,13 @@ class Changes:
         )
         if math.isnan(old):
             return _Move(place, new, cut=cut)
-        usual = 365 * DAY if column.kind is Kind.DATE else max(abs(old), abs(cut))
-        scale = self._spreads.get(column.name) or usual or 1.0
-        return _Move(place, new, abs(cut - old) / scale, cut)
+        return self._shift(place, old, cut)._replace(value=new, cut=cut)
+
+    def _shift(self, place: int, old: float, new: float) -> _Move:
+        """Measured against the spread of the column's cuts or, with only one, against its size."""
+        column = self._schema.columns[place]
+        usual = 365 * DAY if column.kind is Kind.DATE else max(abs(old), abs(new))
+        return _Move(place, new, abs(new - old) / (self._spreads.get(column.name) or usual or 1.0))
 
     def _change(self, row: Floats, moves: list[_Move], code: int, probabilities: Floats) -> Change:
         values, steps = {}, []
