@@ -24,6 +24,8 @@ def number_text(number: float) -> str:
 
 
 def date_text(seconds: float) -> str:
+    if not abs(seconds) < 9e12:  # beyond any calendar
+        return f"{number_text(seconds)} s"
     stamp = np.datetime64(round(seconds * 1e6), "us")
     unit = "D" if seconds % DAY == 0 else "s" if seconds % 1 == 0 else "us"
     return str(stamp.astype(f"M8[{unit}]")).replace("T", " ")
