@@ -7,6 +7,7 @@ from clearwood.models.text import name_text
 # Okabe and Ito's set, which stays distinct under the common kinds of colour blindness.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#222222")
 INK, MUTED, FAINT = "#1c2733", "#5a6775", "#d5dbe1"
+_OTHERS = "#aeb8c2"
 
 
 def has_class_colours(n_classes: int) -> bool:
@@ -18,7 +19,7 @@ def class_bar(shares: Floats, predicted: int) -> list[tuple[str, float]]:
     if has_class_colours(len(shares)):
         parts = list(zip(PALETTE, shares.tolist(), strict=False))
     else:
-        parts = [(PALETTE[0], float(shares[predicted])), (FAINT, float(1 - shares[predicted]))]
+        parts = [(PALETTE[0], float(shares[predicted])), (_OTHERS, float(1 - shares[predicted]))]
     return [(colour, share) for colour, share in parts if share > 0]
 
 
@@ -27,4 +28,4 @@ def class_key(schema: Schema) -> list[tuple[str, str]]:
     names = [name_text(label) for label in schema.classes]
     if has_class_colours(len(names)):
         return list(zip(PALETTE, names, strict=False))
-    return [(PALETTE[0], "the predicted class"), (FAINT, "other classes")]
+    return [(PALETTE[0], "the predicted class"), (_OTHERS, "other classes")]

@@ -75,7 +75,7 @@ def comparison_page(comparison: Comparison, record: Record) -> Page:
         _section("estimate", "How that was estimated", method, costs_grid(best.schema, best.costs)),
     ]
     if not isinstance(comparison, Sizes) and (pictures := evaluated.curve_pictures(comparison)):
-        sections.append(Section("curves", "How they rank rows", [Gallery(pictures)]))
+        sections.append(_section("curves", "How they rank rows", evaluated.focus_note(best), [Gallery(pictures)]))
     chosen = comparison[comparison.simplest]
     if chosen.kind != "constant":
         sections += _threshold_section(chosen, None, f"Choosing a threshold for {chosen.name}")
@@ -101,7 +101,7 @@ def _evaluation_sections(evaluation: Evaluation, model: Model | None = None) -> 
 def _threshold_section(
     evaluation: Evaluation, model: Model | None, title: str
 ) -> Iterator[Section]:
-    if it := slider(evaluation, model.decision if model else None):
+    if it := slider(evaluation, evaluated.focus(evaluation), model.decision if model else None):
         caution = (
             "These are the test predictions, decided again. The slider does not change the model, "
             "and a threshold that is picked here will look a little better than it is."

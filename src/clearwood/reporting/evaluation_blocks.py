@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from clearwood.data.schema import Label
 from clearwood.evaluation import Comparison, Evaluation
 from clearwood.evaluation.wording import capitalised, interval_text, metric_name, metric_text
 from clearwood.models.text import name_text
@@ -25,7 +26,12 @@ _MEANINGS = {
     "kappa": "Agreement beyond chance; 1 is best.",
     "log_loss": "The error of its probabilities; lower is better.",
 }
-_OF_ONE_CLASS = ("recall", "precision", "specificity", "auc")
+_MEANINGS_OVER_CLASSES = {
+    "precision": "When it predicts a class, how often it is right; the mean over classes.",
+    "f1": "Precision and recall as one number; the mean over classes.",
+    "auc": "How often it ranks a class's row above another's; 0.5 is chance.",
+}
+_OF_ONE_CLASS = ("recall", "specificity")  # their means add nothing to balanced accuracy
 
 
 def tiles(evaluation: Evaluation) -> list[Tile]:
@@ -61,16 +67,17 @@ def metrics_grid(evaluation: Evaluation) -> Grid:
     label, guess = evaluation.positive, evaluation.baseline
     rows: list[list[Cell]] = []
     for metric, meaning in _MEANINGS.items():
-        if metric not in evaluation.metrics:
+        if metric not in evaluation.metrics or (label is None and metric in _OF_ONE_CLASS):
             continue
-        if label is None and metric in _OF_ONE_CLASS:
-            meaning = "The mean over the classes, each against the rest."
+        if label is None:
+            meaning = _MEANINGS_OVER_CLASSES.get(metric, meaning)
         ends = interval_text(evaluation, metric) if metric in evaluation.intervals else ""
         value, *guessed = (_score(each, metric) for each in (evaluation, guess) if each)
         title, meaning = metric_title(evaluation, metric), meaning.format(name_text(label))
         rows.append([title, value, Number(value.value, ends), *guessed, meaning])
-    guessing = [capitalised(guess.name)] if guess else []
-    return Grid("", ["Measure", "Estimate", "95% interval", *guessing, "Meaning"], rows)
+    caption = f"Guessing is the best that can be done with no model: {guess.name}." if guess else ""
+    guessing = ["Guessing"] if guess else []
+    return Grid("", ["Measure", "Estimate", "95% interval", *guessing, "Meaning"], rows, caption)
 
 
 def detail_blocks(evaluation: Evaluation) -> Iterator[Block]:
@@ -87,23 +94,37 @@ def detail_blocks(evaluation: Evaluation) -> Iterator[Block]:
             yield plotted(plot_confusion, evaluation, caption, size)
         else:
             pictures.insert(0, plotted(plot_confusion, evaluation, caption))
+    yield from focus_note(evaluation)
     yield Gallery(pictures)
+
+
+def focus(evaluation: Evaluation) -> Label:
+    """The class that curves are about. With no positive one, the hardest, so as not to flatter."""
+    if evaluation.positive is not None:
+        return evaluation.positive
+    return evaluation.classes[evaluation.per_class["auc"].fillna(2).argmin()]
+
+
+def focus_note(evaluation: Evaluation) -> Iterator[Note]:
+    if evaluation.positive is None and not math.isnan(evaluation.metrics["auc"]):
+        label = name_text(focus(evaluation))
+        yield Note("aside", f"The curves are for {label}, the hardest class to tell from the rest.")
 
 
 def curve_pictures(result: Evaluation | Comparison) -> list[Picture]:
     one = result if isinstance(result, Evaluation) else result[result.best]
-    if math.isnan(one.roc().auc):
+    if math.isnan(one.metrics["auc"]):
         return []
     captions = {
         curves.plot_roc: "Nearer the top left is better. The dashed line is guessing.",
-        curves.plot_precision_recall: "Nearer the top right is better. The dashes are guessing.",
+        curves.plot_precision_recall: "Nearer the top right is better. The dashed line is guessing.",
         curves.plot_lift: "What is gained by acting only on the likeliest rows.",
     }
     everyone = [one] if isinstance(result, Evaluation) else result.evaluations.values()
     if not any(math.isnan(evaluation.metrics["log_loss"]) for evaluation in everyone):
         captions[curves.plot_calibration] = "On the dashed line, probabilities mean what they say."
-        captions[curves.plot_cost] = "The lowest point was picked in hindsight, so is hopeful."
-    return [plotted(plot, result, caption) for plot, caption in captions.items()]
+        captions[curves.plot_cost] = "The lowest point is picked in hindsight, and flatters."
+    return [plotted(plot, result, caption, positive=focus(one)) for plot, caption in captions.items()]
 
 
 def _score(evaluation: Evaluation, metric: str) -> Number:

@@ -20,8 +20,9 @@ from clearwood.reporting.pictures import embedded, page_style
 from clearwood.reporting.plots.tree import TreePicture
 
 _MOST_LISTED, _DEEPEST_LISTED = 500, 30  # leaves or rules: more would serve no reader
-_MOST_UNFOLDED, _MOST_DRAWN = 30, 20
-_WIDEST_DRAWING, _LETTERS = 12.5, 24  # inches: any wider, and its words would be too small
+_MOST_UNFOLDED, _MOST_DRAWN = 40, 20
+_FULL_SIZE, _WIDEST_DRAWING = 9.5, 12.5  # inches: a wider drawing shrinks, and its words with it
+_WRAPPINGS = (14, 20, 26, 32)  # letters in a line of a condition
 
 
 def model_blocks(model: Model) -> Iterator[Block]:
@@ -43,10 +44,7 @@ def _tree_blocks(tree: Tree) -> Iterator[Block]:
     if tree.size > 1:
         yield _tree_picture(tree)
     branches = outline(tree, _MOST_LISTED, _DEEPEST_LISTED)
-    caption = (
-        "Follow the conditions that a row meets, down to its prediction. "
-        "Chance is the predicted class's probability."
-    )
+    caption = "Follow the conditions that a row meets, down to its prediction."
     if tree.blends:
         caption += " A row that lacks a tested value goes down every branch, in proportion."
     if hidden := sum(branch.leaves for branch in branches if branch.is_folded):
@@ -58,10 +56,14 @@ def _tree_blocks(tree: Tree) -> Iterator[Block]:
 def _tree_picture(tree: Tree) -> Picture:
     """As much of the tree as can be read at the width of a page."""
     with page_style():
-        for deepest in range(min(tree.depth, 10), 0, -1):
-            picture = TreePicture(tree, _MOST_DRAWN, deepest, _LETTERS)
+        for deepest in range(min(tree.depth, 9), 0, -1):
+            picture = TreePicture(tree, _MOST_DRAWN, deepest, _WRAPPINGS[0])
             if picture.size[0] <= _WIDEST_DRAWING:
                 break
+        for letters in _WRAPPINGS[1:]:
+            roomier = TreePicture(tree, _MOST_DRAWN, deepest, letters)
+            if roomier.size[0] <= max(_FULL_SIZE, 1.05 * picture.size[0]):
+                picture = roomier
         figure = Figure(picture.size)
         picture.draw(figure.add_axes((0, 0, 1, 1)))
         caption = "Read from left to right. A branch is as wide as its share of the training rows."

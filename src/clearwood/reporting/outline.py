@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from clearwood.models.conditions import Condition, columns_of
 from clearwood.models.text import name_text, rows_text, shares_text
 from clearwood.models.tree import Tree
 from clearwood.reporting.colours import class_bar
@@ -15,6 +16,7 @@ class Branch:
     node: int
     depth: int
     condition: str
+    columns: tuple[str, ...]  # as the condition spells them
     label: str  # what a row that stopped here would be given
     share: float  # that class's probability
     shares: str
@@ -51,12 +53,13 @@ def outline(tree: Tree, most_leaves: int, deepest: int) -> list[Branch]:
     opened, leaves = forks(tree, most_leaves, deepest), _leaves_below(tree)
     labels = tree.decide(tree.shares)
 
-    def branch(node: int, condition: str) -> Branch:
+    def branch(node: int, condition: Condition | None) -> Branch:
         shares, label = tree.shares[node], int(labels[node])
         return Branch(
             node=node,
             depth=int(tree.depths[node]),
-            condition=condition,
+            condition=str(condition or "every row"),
+            columns=tuple(name_text(c.name) for c in columns_of(condition)) if condition else (),
             label=name_text(tree.schema.classes[label]),
             share=float(shares[label]),
             shares=shares_text(tree.schema, shares) if tree.weights[node] else "",
@@ -69,9 +72,9 @@ def outline(tree: Tree, most_leaves: int, deepest: int) -> list[Branch]:
 
     def children(node: int) -> list[Branch]:
         below = zip(tree.children(node), tree.conditions(node, brief=True), strict=True)
-        return [branch(child, str(condition)) for child, condition in below]
+        return [branch(child, condition) for child, condition in below]
 
-    root = branch(0, "every row")
+    root = branch(0, None)
     if root.is_folded:
         return [replace(root, forks=True), *_heaviest(tree, children(0), most_leaves)]
     branches, waiting = [], [root]

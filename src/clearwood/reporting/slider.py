@@ -3,6 +3,7 @@
 import numpy as np
 
 from clearwood.arrays import Floats
+from clearwood.data.schema import Label
 from clearwood.evaluation import Evaluation
 from clearwood.evaluation.metrics import ratio
 from clearwood.evaluation.wording import metric_text
@@ -11,15 +12,16 @@ from clearwood.models.text import amount_text, name_text
 from clearwood.reporting.blocks import Slider, Sweep
 
 _MOST_CLASSES = 30
-_SHARES = ("Rows flagged", "Class found (recall)", "Flags that are right (precision)")
+_SHARES = ("Rows flagged", "Class found (recall)", "Flags right (precision)")
 
 
-def slider(evaluation: Evaluation, decision: Decision | None) -> Slider | None:
-    """Of two classes, the positive one; of more, a choice, each against the rest."""
+def slider(evaluation: Evaluation, label: Label, decision: Decision | None) -> Slider | None:
+    """For ``label`` against the rest. With more than two classes, the reader can choose another."""
     classes, totals = evaluation.classes, evaluation.confusion.to_numpy().sum(axis=1)
-    if np.count_nonzero(totals) < 2:
+    first = classes.index(label)
+    # Scores that only rank the rows have no threshold that could be given to a model.
+    if np.count_nonzero(totals) < 2 or not totals[first] or np.isnan(evaluation.metrics["brier"]):
         return None
-    first = classes.index(evaluation.roc().positive)
     codes, other = [first], name_text(classes[1 - first]) if len(classes) == 2 else "another class"
     if len(classes) > 2:
         common = np.argsort(-totals, kind="stable")[:_MOST_CLASSES].tolist()
@@ -37,7 +39,7 @@ def _sweep(evaluation: Evaluation, code: int, decision: Decision) -> Sweep:
     at = np.searchsorted(-roc.thresholds, TIE - stops, side="right") - 1
     present, absent = cells[code].sum(), cells.sum() - cells[code].sum()
     # One more entry, the last, holds the model's own decisions.
-    found = np.r_[np.nan_to_num(roc.true_positive_rate[at]) * present, cells[code, code]]
+    found = np.r_[roc.true_positive_rate[at] * present, cells[code, code]]
     alarms = np.r_[roc.false_positive_rate[at] * absent, cells[:, code].sum() - cells[code, code]]
     metric, costs = "cost", evaluation.costs
     if costs is None:

@@ -1,7 +1,9 @@
 """What every picture shares: its axes, its look, and text that is never read as markup."""
 
 import textwrap
+from collections import defaultdict
 from collections.abc import Sequence
+from os.path import commonprefix
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -15,6 +17,7 @@ Size = tuple[float, float]  # inches
 # For any text that holds a user's names: "$5 to $10" is not a formula.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 SQUARE = (4.6, 3.9)
+_LONGEST_WORD = 30
 
 
 def axes(ax: Axes | None, size: Size = SQUARE) -> Axes:
@@ -58,9 +61,20 @@ def shortened(text: str, most: int) -> str:
     return f"{text[: most - 1 - tail]}…{text[-tail:]}"
 
 
-def wrapped(text: str, width: int, most_lines: int) -> str:
-    for length in range(width * most_lines, 0, -4):
-        lines = textwrap.wrap(shortened(text, length), width, break_on_hyphens=False)
-        if len(lines) <= most_lines:
-            break
-    return "\n".join(lines)
+def told_apart(names: Sequence[str], most: int) -> list[str]:
+    """Shortened, but where two would then look alike, from the point at which they differ."""
+    alike = defaultdict(list)
+    for name in names:
+        alike[shortened(name, most)].append(name)
+    short = {}
+    for group in alike.values():
+        start = len(commonprefix(group)) - most // 4 if len(set(group)) > 1 else 0
+        short |= {n: shortened(f"…{n[start:]}" if start > 0 else n, most) for n in group}
+    return [short[name] for name in names]
+
+
+def wrapped(text: str, width: int, most_letters: int) -> str:
+    """Lines of ``width``, or of the longest word if that is not much more."""
+    text = shortened(text, most_letters)
+    width = max(width, min(max(map(len, text.split(" "))), _LONGEST_WORD))
+    return textwrap.fill(text, width, break_on_hyphens=False)

@@ -9,7 +9,7 @@ from matplotlib.colors import to_rgb
 from clearwood.evaluation import Evaluation
 from clearwood.models.text import amount_text, name_text
 from clearwood.reporting.colours import FAINT, INK, PALETTE
-from clearwood.reporting.plots.canvas import LITERAL, Size, axes, finish, shortened
+from clearwood.reporting.plots.canvas import LITERAL, Size, axes, finish, told_apart
 from clearwood.reporting.plots.subjects import require_result
 
 MOST_NAMED = 40  # classes; beyond this, cells are too small for words
@@ -63,7 +63,7 @@ def confusion_size(evaluation: Evaluation) -> Size:
 
 
 def _names(evaluation: Evaluation) -> list[str]:
-    return [shortened(name_text(label), 28) for label in evaluation.classes]
+    return told_apart([name_text(label) for label in evaluation.classes], 28)
 
 
 def _cell_width(evaluation: Evaluation) -> float:

@@ -68,8 +68,7 @@ def plot_lift(subject: Subject, *, positive: Label = None, ax: Axes | None = Non
         tenth = np.interp(0.1, targeted, gain) / 0.1
         _curve(ax, evaluation, targeted, gain / targeted, f"lift {tenth:.1f} in the top 10%")
     _guide(ax, (0, 1), (1, 1))
-    ax.update_datalim([(0, 0)])
-    ax.set(xlim=_UNIT)
+    _from_zero(ax)
     _key(ax, "best")
     x, y = "Rows flagged, likeliest first", "Times the overall rate"
     return finish(ax, _title("Lift", curve.positive), x, y, percent="x")
@@ -104,8 +103,7 @@ def plot_cost(subject: Subject, *, positive: Label = None, ax: Axes | None = Non
         words = f"lowest {metric_text(metric, curve.best_cost)}, at {best:.1%}"
         line = _curve(ax, evaluation, thresholds, cost, words, drawstyle="steps-post")
         ax.scatter([best], [curve.best_cost], 30, color=line.get_color(), zorder=3)
-    ax.update_datalim([(0, 0)])
-    ax.set(xlim=_UNIT)
+    _from_zero(ax)
     _key(ax, "best")
     name, y = ("Error", "Rows wrong") if metric == "error" else ("Cost", "Cost per row")
     title, x = _title(f"{name} by threshold", curve.positive), "Probability at which it is flagged"
@@ -129,6 +127,10 @@ def _curve(
 
 def _guide(ax: Axes, x: tuple[float, ...], y: tuple[float, ...]) -> None:
     ax.plot(x, y, color=MUTED, linewidth=0.8, linestyle=(0, (3, 3)), zorder=1)
+
+
+def _from_zero(ax: Axes) -> None:
+    ax.set(xlim=_UNIT, ylim=(min(0, 1.15 * ax.dataLim.y0), max(0, 1.15 * ax.dataLim.y1) or 0.01))
 
 
 def _key(ax: Axes, place: str) -> None:

@@ -11,7 +11,7 @@ from clearwood.evaluation.wording import capitalised, metric_name, metric_text, 
 from clearwood.learners.settings import check_choice
 from clearwood.models.text import name_text
 from clearwood.reporting.colours import MUTED, PALETTE
-from clearwood.reporting.plots.canvas import LITERAL, Size, axes, finish, key, shortened
+from clearwood.reporting.plots.canvas import LITERAL, Size, axes, finish, key, shortened, told_apart
 from clearwood.reporting.plots.subjects import require_result
 
 SIZES_SIZE = (7.0, 4.0)
@@ -36,7 +36,7 @@ def plot_comparison(
         marks["measurably worse than the best" if behind else "best, or too close to tell"] = dot
         words = ", ".join(filter(None, [metric_text(metric, value), size_text(evaluation)]))
         ax.text(1.02, at, words, transform=ax.get_yaxis_transform(), va="center", fontsize=9)
-    names = [shortened(name_text(evaluation.name), 30) for evaluation in evaluations]
+    names = told_apart([name_text(evaluation.name) for evaluation in evaluations], 30)
     ax.set_yticks(range(len(names)), names, **LITERAL)
     ax.set_ylim(len(names) - 0.4, -0.6)
     if tested:

@@ -6,6 +6,7 @@ as long as its words, so nothing overlaps, however many leaves there are or long
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,21 +17,21 @@ from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 
-from clearwood.errors import ClearwoodError, counted
+from clearwood.errors import ClearwoodError
 from clearwood.learners.settings import check_whole
 from clearwood.models.model import as_model
 from clearwood.models.text import percent_text
 from clearwood.models.tree import Tree
 from clearwood.reporting.colours import FAINT, MUTED, class_key
 from clearwood.reporting.outline import Branch, outline
-from clearwood.reporting.plots.canvas import LITERAL, Size, axes, shortened, wrapped
+from clearwood.reporting.plots.canvas import LITERAL, Size, axes, told_apart, wrapped
 
 _DEEPEST, _DEEPEST_IF_FOLDED = 100, 12
 _FONT, _LINE = 9.0, 11.5
 _THICKEST, _THINNEST = 30.0, 1.0
 _CURVE, _GAP, _MARGIN = 26.0, 6.0, 8.0
 _BAR_WIDTH, _BAR_HEIGHT, _FORK_WIDTH = 64.0, 11.0, 6.0
-_LETTERS, _MOST_LINES = 30, 4
+_LETTERS, _LONGEST_NAME, _LONGEST_CONDITION = 30, 48, 120
 _COMPARISON = re.compile(r" (<=|>=|<|>|!=|=|or) ")
 
 
@@ -61,6 +62,7 @@ class _Place:
 
     branch: Branch
     words: str
+    label: str  # shown if it is an end
     thickness: float
     left: float = _MARGIN
     right: float = 0.0
@@ -83,7 +85,7 @@ class TreePicture:
         self.ends = [place for place in self.places if not place.children]
         self.bars = max(place.right for place in self.ends)
         self.labels = self.bars + _BAR_WIDTH + _GAP
-        self.counts = self.labels + max(_width(_label(p), bold=True) for p in self.ends) + _GAP
+        self.counts = self.labels + max(_width(p.label, bold=True) for p in self.ends) + _GAP
         self.width = self.counts + max(_width(_count(place)) for place in self.ends) + _MARGIN
         bottom = _stack(self.places[0], _MARGIN)
         self.key, self.height = self._key(tree, bottom + _LINE)
@@ -107,7 +109,7 @@ class TreePicture:
             ribbons += _ribbons(place, place.right if place.children else self.bars)
             blocks += _fork_bar(place) if place.children else _leaf_bar(place, self.bars)
         for place in self.ends:
-            write(self.labels, place.y, _label(place), fontweight="bold")
+            write(self.labels, place.y, place.label, fontweight="bold")
             write(self.counts, place.y, _count(place), color=MUTED)
         for x, y, colour, words in self.key:
             blocks.append(Rectangle((x, y - 4), 8, 8, facecolor=colour))
@@ -119,8 +121,8 @@ class TreePicture:
     def _key(self, tree: Tree, y: float) -> tuple[list[tuple[float, float, str, str]], float]:
         """Each colour's place and words, flowing in lines, and where the picture then ends."""
         entries, x = [], _MARGIN
-        for colour, name in class_key(tree.schema):
-            words = shortened(name, _LETTERS)
+        colours, names = zip(*class_key(tree.schema), strict=True)
+        for colour, words in zip(colours, told_apart(names, _LETTERS), strict=True):
             length = 12 + _width(words) + 2 * _GAP
             if x + length > self.width and x > _MARGIN:
                 x, y = _MARGIN, y + _LINE + 2
@@ -133,10 +135,14 @@ class TreePicture:
 def _places(tree: Tree, branches: list[Branch], letters: int) -> list[_Place]:
     """Every branch with its left and right; heights come later."""
     places: dict[int, _Place] = {}
+    columns = _short_names((name for b in branches for name in b.columns), _LONGEST_NAME)
+    labels = _short_names((branch.label for branch in branches), _LETTERS)
     for branch in branches:
         thickness = max(_THICKEST * branch.rows / tree.rows[0], _THINNEST)
-        words = branch.size.replace(", ", ",\n") if branch.node == 0 else _words(branch, letters)
-        place = places[branch.node] = _Place(branch, words, thickness)
+        words = _words(branch, columns, letters) if branch.node else branch.size
+        folded = f"+ {branch.leaves:,} leaves"
+        label = folded if branch.is_folded else labels[branch.label]
+        place = places[branch.node] = _Place(branch, words, label, thickness)
         if branch.node:
             parent = places[tree.parents[branch.node]]
             parent.children.append(place)
@@ -155,16 +161,21 @@ def _stack(place: _Place, top: float) -> float:
     return max(bottom, place.y + place.footroom)
 
 
-def _words(branch: Branch, letters: int) -> str:
+def _short_names(names: Iterable[str], most: int) -> dict[str, str]:
+    distinct = list(dict.fromkeys(names))
+    return dict(zip(distinct, told_apart(distinct, most), strict=True))
+
+
+def _words(branch: Branch, columns: dict[str, str], letters: int) -> str:
+    """Names are cut first, so that a long one cannot crowd out what is asked of it."""
+    text = branch.condition
+    for name in branch.columns:
+        text = text.replace(name, columns[name], 1)
     # No-break spaces keep "<= 5" and "or missing" in one piece.
-    text = _COMPARISON.sub(" \\1\N{NO-BREAK SPACE}", branch.condition)
-    return wrapped(text, letters, _MOST_LINES).replace("\N{NO-BREAK SPACE}", " ")
+    text = _COMPARISON.sub(" \\1\N{NO-BREAK SPACE}", text)
+    return wrapped(text, letters, _LONGEST_CONDITION).replace("\N{NO-BREAK SPACE}", " ")
 
 
-def _label(place: _Place) -> str:
-    if place.branch.is_folded:
-        return f"+ {counted(place.branch.leaves, 'leaf', 'leaves')}"
-    return shortened(place.branch.label, _LETTERS)
 
 
 def _count(place: _Place) -> str:
