@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from clearwood.reporting.plots.curves import plot_lift as plot_lift
     from clearwood.reporting.plots.curves import plot_precision_recall as plot_precision_recall
     from clearwood.reporting.plots.curves import plot_roc as plot_roc
+    from clearwood.reporting.plots.importance import plot_importance as plot_importance
     from clearwood.reporting.plots.scores import plot_comparison as plot_comparison
     from clearwood.reporting.plots.scores import plot_sizes as plot_sizes
     from clearwood.reporting.plots.tree import plot_tree as plot_tree

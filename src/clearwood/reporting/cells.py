@@ -5,13 +5,14 @@ from clearwood.models.model import Model
 from clearwood.reporting.blocks import Note
 from clearwood.reporting.comparison_blocks import ranking_grid
 from clearwood.reporting.evaluation_blocks import metrics_grid
-from clearwood.reporting.model_blocks import model_blocks
+from clearwood.reporting.model_blocks import importance_blocks, model_blocks
 from clearwood.reporting.page import render
 
 
 def cell(subject: Model | Evaluation | Comparison) -> str:
     if isinstance(subject, Model):
-        return render("cell.html", title=subject.summary, blocks=list(model_blocks(subject)))
+        pictures = importance_blocks(subject) if subject.kind == "ensemble" else ()
+        return render("cell.html", title=subject.summary, blocks=[*model_blocks(subject), *pictures])
     if isinstance(subject, Evaluation):
         title, grid = f"{subject.name}, by {subject.description}", metrics_grid(subject)
     else:

@@ -13,7 +13,7 @@ from clearwood.models.text import name_text
 from clearwood.reporting import comparison_blocks as compared
 from clearwood.reporting import evaluation_blocks as evaluated
 from clearwood.reporting.blocks import Block, Gallery, Note, Page, Section, Tile, Verdict
-from clearwood.reporting.model_blocks import model_blocks
+from clearwood.reporting.model_blocks import importance_blocks, model_blocks
 from clearwood.reporting.record_blocks import costs_grid, data_blocks, settings_blocks
 from clearwood.reporting.slider import slider
 
@@ -42,7 +42,8 @@ class Record:
 
 
 def model_page(model: Model, evaluation: Evaluation | None, record: Record) -> Page:
-    sections = [_section("model", "The model", [f"{model.summary}."], model_blocks(model))]
+    about = [f"{model.summary}."], model_blocks(model), importance_blocks(model)
+    sections = [_section("model", "The model", *about)]
     verdict = Verdict(_UNTESTED, [])
     if evaluation:
         sections += _evaluation_sections(evaluation, model)

@@ -16,11 +16,12 @@ from clearwood.reporting.bayes_blocks import bayes_blocks
 from clearwood.reporting.blocks import Block, Cell, FoldingTree, Grid, Note, Number, Picture
 from clearwood.reporting.colours import class_bar, class_key
 from clearwood.reporting.outline import forks, outline
-from clearwood.reporting.pictures import embedded, page_style
+from clearwood.reporting.pictures import embedded, page_style, plotted
+from clearwood.reporting.plots.importance import importance_size, plot_importance, used_shares
 from clearwood.reporting.plots.tree import TreePicture
 
 _MOST_LISTED, _DEEPEST_LISTED = 500, 30  # leaves or rules: more would serve no reader
-_MOST_UNFOLDED, _MOST_DRAWN = 40, 20
+_MOST_UNFOLDED, _MOST_DRAWN, _MOST_COLUMNS = 40, 20, 15
 _FULL_SIZE, _WIDEST_DRAWING = 9.5, 12.5  # inches: a wider drawing shrinks, and its words with it
 _WRAPPINGS = (14, 20, 26, 32)  # letters in a line of a condition
 
@@ -38,6 +39,13 @@ def model_blocks(model: Model) -> Iterator[Block]:
         yield from _ensemble_blocks(model)
     else:
         yield Note("code", model.describe())
+
+
+def importance_blocks(model: Model) -> Iterator[Picture]:
+    if (used := len(used_shares(model))) > 1:
+        caption = "Measured on the training rows. It shows what the model uses, not what causes what."
+        size = importance_size(min(used, _MOST_COLUMNS))
+        yield plotted(plot_importance, model, caption, size, max_columns=_MOST_COLUMNS)
 
 
 def _tree_blocks(tree: Tree) -> Iterator[Block]:

@@ -1,0 +1,53 @@
+"""Which columns a model leans on."""
+
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from clearwood.errors import ClearwoodError
+from clearwood.explanation.importance import column_importance
+from clearwood.learners.settings import check_whole
+from clearwood.models.model import as_model
+from clearwood.models.text import name_text, percent_text
+from clearwood.reporting.colours import INK, PALETTE
+from clearwood.reporting.plots.canvas import LITERAL, Size, axes, finish, told_apart
+
+
+def plot_importance(subject: Any, *, max_columns: int = 15, ax: Axes | None = None) -> Axes:
+    """The most important columns of a model, or of a frame from ``permutation_importance``."""
+    check_whole("max_columns", max_columns, 1)
+    shuffled = isinstance(subject, pd.DataFrame)
+    if shuffled and "importance" not in subject:
+        raise ClearwoodError("Give a model, or the result of clearwood.permutation_importance.")
+    amounts = subject["importance"] if shuffled else used_shares(subject)
+    shown = amounts.sort_values(ascending=False, kind="stable").head(max_columns)
+    spread = subject["std"][shown.index] if shuffled and "std" in subject else None
+    ax = axes(ax, importance_size(len(shown)))
+    places = range(len(shown))
+    bars = ax.barh(places, shown, 0.65, xerr=spread, color=PALETTE[0], ecolor=INK)
+    ax.set_yticks(places, told_apart([name_text(name) for name in shown.index], 40), **LITERAL)
+    ax.set_ylim(max(len(shown), 1) - 0.4, -0.6)
+    title = "What the model leans on"
+    if len(shown) < len(amounts):
+        title += f": the top {len(shown):,} of {len(amounts):,}"
+    if shuffled:
+        finish(ax, title, "Score lost when the column is shuffled", "", grid="x")
+    else:
+        ax.bar_label(bars, [percent_text(share) for share in shown], padding=3, fontsize=8.5)
+        ax.set_xlim(0, 1.12 * max(shown, default=1))
+        name = "Share of all that it learned about the class" if len(shown) else "No column is used"
+        finish(ax, title, name, "", percent="x", grid="x")
+    ax.tick_params(axis="y", length=0)
+    return ax
+
+
+def importance_size(bars: int) -> Size:
+    return 7.0, 0.9 + 0.25 * max(bars, 2)
+
+
+def used_shares(subject: Any) -> Any:
+    """A series by name, of the columns that count for anything."""
+    model = as_model(subject)
+    shares = pd.Series(column_importance(model), model.schema.names)
+    return shares[shares > 0]

@@ -1,0 +1,99 @@
+import re
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.svm import LinearSVC
+
+import clearwood as cw
+from tests.tables import mixed_table
+
+
+@pytest.fixture
+def written(tmp_path):
+    def write(subject, **options):
+        cw.report(subject, tmp_path / "report.html", **options)
+        return (tmp_path / "report.html").read_text(encoding="utf-8")
+
+    return write
+
+
+def sections(html):
+    return re.findall(r'<section[^>]* id="(\w+)"', html)
+
+
+def test_the_verdict_comes_first_and_the_record_last(written, loans):
+    *_, tree, evaluation = loans
+    html = written(tree, evaluation=evaluation, notes=["Read as UTF-8."], warnings=["Look out."])
+    assert sections(html) == ["verdict", "model", "estimate", "threshold", "data", "settings"]
+    for words in (evaluation.description, "Read as UTF-8.", "Look out.", "max_leaf_nodes=12"):
+        assert words in html
+    assert not re.search(r'(src|href)="(?!data:|#)|url\(|@import', html)
+
+
+def test_a_model_alone_is_not_passed_off_as_tested(written, loans):
+    html = written(loans[2].model_)
+    assert "no estimate of how the model does on new rows" in html
+    assert sections(html) == ["verdict", "model", "data"]
+
+
+def test_it_is_the_same_whatever_the_users_matplotlib_settings(written, loans):
+    first = written(loans[2])
+    with matplotlib.rc_context({"text.usetex": True, "text.color": "white", "font.size": 30}):
+        assert written(loans[2]) == first
+        assert matplotlib.rcParams["font.size"] == 30
+
+
+def test_a_forest_shows_what_it_leans_on(written, loans):
+    forest = cw.RandomForestClassifier(n_estimators=20, oob_score=True).fit(*loans[:2])
+    html = written(forest)
+    assert 'alt="What the model leans on"' in html
+    assert f"{forest.oob_score_:.1%} are right" in html
+
+
+def test_bayes_shows_what_a_level_alone_would_predict(written, buys_computer):
+    html = written(cw.NaiveBayesClassifier(alpha=0).fit(*buys_computer))
+    assert "yes 60%, no 40%" in re.search(r"<tr>.*>senior<.*</tr>", html)[0]
+
+
+def test_a_huge_tree_gives_a_small_page_that_says_what_it_leaves_out(written):
+    X, y = mixed_table(6000, 8)
+    tree = cw.TreeClassifier().fit(X, y)
+    html = written(tree)
+    hidden = int(re.search(r"([\d,]+) leaves are only counted", html)[1].replace(",", ""))
+    listed = len(re.findall(r'<div class="branch"><span>[^<]*</span><b>', html))
+    assert hidden + listed == tree.model_.size > 2000
+    assert len(html) < 1_000_000
+
+
+def test_scores_that_are_not_probabilities_get_no_slider(written):
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    html = written(cw.evaluate(LinearSVC(), X, X[:, 0] > 0, folds=2))
+    assert 'alt="ROC curve' in html
+    assert 'alt="Calibration' not in html
+    assert "threshold" not in sections(html)
+
+
+def test_test_rows_of_one_class_get_no_curves(written):
+    X, y = pd.DataFrame({"x": range(8)}), list("aaaabbbb")
+    html = written(cw.evaluate(cw.TreeClassifier(), X, y, test=(X[:3], y[:3])))
+    assert re.findall(r'alt="([^"]*)"', html) == ["Confusion matrix"]
+
+
+def test_a_mistake_is_named_and_loses_nothing(tmp_path, loans, penguins):
+    *_, tree, evaluation = loans
+    path = tmp_path / "report.html"
+    path.write_text("kept")
+    other = cw.TreeClassifier().fit(*penguins)
+    for subject, given, message in [
+        (cw.TreeClassifier(), None, "not fitted"),
+        (other, evaluation, "same table"),
+        (tree, 0.9, "result of clearwood.evaluate"),
+        ("loans.csv", None, "but got a str"),
+    ]:
+        with pytest.raises(cw.ClearwoodError, match=message):
+            cw.report(subject, path, evaluation=given)
+    assert path.read_text() == "kept"
+    with pytest.raises(cw.ClearwoodError, match="Cannot write"):
+        cw.report(tree, tmp_path / "absent" / "report.html")
