@@ -43,13 +43,17 @@ def test_a_large_tree_folds_unfolds_and_prints_whole(opened):
 
 def test_each_leaf_stands_under_the_conditions_that_lead_to_it(opened, loans):
     tree = loans[2].model_
-    paths = opened(tree).locator(LEAVES).evaluate_all(
-        """leaves => leaves.map(leaf => {
+    paths = (
+        opened(tree)
+        .locator(LEAVES)
+        .evaluate_all(
+            """leaves => leaves.map(leaf => {
             const path = [leaf.children[0].textContent, leaf.children[1].textContent];
             for (let at = leaf.closest("details"); at; at = at.parentNode.closest("details"))
                 path.unshift(at.querySelector("summary span").textContent);
             return path.slice(1);
         })"""
+        )
     )
     expected, path = [], []
     for line in tree.describe().split("\n\n")[1].splitlines():

@@ -55,7 +55,9 @@ def test_it_shows_the_textbook_tree(buys_computer):
 
 
 def test_a_branch_is_as_wide_as_its_rows():
-    tree = cw.TreeClassifier().fit(pd.DataFrame({"x": [0] * 30 + [1] * 10}), ["a"] * 30 + ["b"] * 10)
+    tree = cw.TreeClassifier().fit(
+        pd.DataFrame({"x": [0] * 30 + [1] * 10}), ["a"] * 30 + ["b"] * 10
+    )
     level = [path for path in cw.plot_tree(tree).collections[0].get_paths() if len(path) == 5]
     heights = np.array([path.get_extents().height for path in level])
     assert heights / heights[0] == pytest.approx([1, 0.75, 0.25])

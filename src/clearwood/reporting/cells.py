@@ -12,7 +12,9 @@ from clearwood.reporting.page import render
 def cell(subject: Model | Evaluation | Comparison) -> str:
     if isinstance(subject, Model):
         pictures = importance_blocks(subject) if subject.kind == "ensemble" else ()
-        return render("cell.html", title=subject.summary, blocks=[*model_blocks(subject), *pictures])
+        return render(
+            "cell.html", title=subject.summary, blocks=[*model_blocks(subject), *pictures]
+        )
     if isinstance(subject, Evaluation):
         title, grid = f"{subject.name}, by {subject.description}", metrics_grid(subject)
     else:

@@ -76,7 +76,11 @@ def comparison_page(comparison: Comparison, record: Record) -> Page:
         _section("estimate", "How that was estimated", method, costs_grid(best.schema, best.costs)),
     ]
     if not isinstance(comparison, Sizes) and (pictures := evaluated.curve_pictures(comparison)):
-        sections.append(_section("curves", "How they rank rows", evaluated.focus_note(best), [Gallery(pictures)]))
+        sections.append(
+            _section(
+                "curves", "How they rank rows", evaluated.focus_note(best), [Gallery(pictures)]
+            )
+        )
     chosen = comparison[comparison.simplest]
     if chosen.kind != "constant":
         sections += _threshold_section(chosen, None, f"Choosing a threshold for {chosen.name}")

@@ -124,7 +124,9 @@ def curve_pictures(result: Evaluation | Comparison) -> list[Picture]:
     if not any(math.isnan(evaluation.metrics["log_loss"]) for evaluation in everyone):
         captions[curves.plot_calibration] = "On the dashed line, probabilities mean what they say."
         captions[curves.plot_cost] = "The lowest point is picked in hindsight, and flatters."
-    return [plotted(plot, result, caption, positive=focus(one)) for plot, caption in captions.items()]
+    return [
+        plotted(plot, result, caption, positive=focus(one)) for plot, caption in captions.items()
+    ]
 
 
 def _score(evaluation: Evaluation, metric: str) -> Number:

@@ -43,7 +43,9 @@ def model_blocks(model: Model) -> Iterator[Block]:
 
 def importance_blocks(model: Model) -> Iterator[Picture]:
     if (used := len(used_shares(model))) > 1:
-        caption = "Measured on the training rows. It shows what the model uses, not what causes what."
+        caption = (
+            "Measured on the training rows. It shows what the model uses, not what causes what."
+        )
         size = importance_size(min(used, _MOST_COLUMNS))
         yield plotted(plot_importance, model, caption, size, max_columns=_MOST_COLUMNS)
 

@@ -3,7 +3,6 @@
 import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
-from os.path import commonprefix
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -68,7 +67,8 @@ def told_apart(names: Sequence[str], most: int) -> list[str]:
         alike[shortened(name, most)].append(name)
     short = {}
     for group in alike.values():
-        start = len(commonprefix(group)) - most // 4 if len(set(group)) > 1 else 0
+        differing = (at for at, seen in enumerate(zip(*group, strict=False)) if len(set(seen)) > 1)
+        start = next(differing, 0) - most // 4
         short |= {n: shortened(f"…{n[start:]}" if start > 0 else n, most) for n in group}
     return [short[name] for name in names]
 

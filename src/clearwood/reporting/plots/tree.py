@@ -176,8 +176,6 @@ def _words(branch: Branch, columns: dict[str, str], letters: int) -> str:
     return wrapped(text, letters, _LONGEST_CONDITION).replace("\N{NO-BREAK SPACE}", " ")
 
 
-
-
 def _count(place: _Place) -> str:
     branch = place.branch
     if branch.is_folded or not branch.weight:
