@@ -116,8 +116,8 @@ def curve_pictures(result: Evaluation | Comparison) -> list[Picture]:
     if math.isnan(one.metrics["auc"]):
         return []
     captions = {
-        curves.plot_roc: "Nearer the top left is better. The dashed line is guessing.",
-        curves.plot_precision_recall: "Nearer the top right is better. The dashed line is guessing.",
+        curves.plot_roc: "Nearer the top left is better. The dashed line is chance.",
+        curves.plot_precision_recall: "Nearer the top right is better. The dashed line is chance.",
         curves.plot_lift: "What is gained by acting only on the likeliest rows.",
     }
     everyone = [one] if isinstance(result, Evaluation) else result.evaluations.values()
