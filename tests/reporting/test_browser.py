@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import clearwood as cw
+from clearwood.models.text import name_text
 from tests.tables import mixed_table
 
 LEAVES = ".tree div.branch:not(.heading)"
@@ -135,13 +136,13 @@ def test_users_text_stays_text_and_long_names_stay_on_the_page(opened, learner):
     page = opened(estimator, evaluation=evaluation, **told)
 
     if evaluation:
-        page.locator("#flagged").select_option(index=1)
-        assert page.locator("[data-label]").first.inner_text().endswith(MARKUP)
+        page.locator("#flagged").select_option(label=name_text(f"a{MARKUP}"))
+        assert page.locator("[data-label]").first.inner_text() == name_text(f"a{MARKUP}")
     assert page.locator("u").count() == 0
-    assert page.title() == f"Predicting target {MARKUP}"
+    assert page.title() == f"Predicting {name_text(y.name)}"
     assert page.locator("pre").first.inner_text() == MARKUP
     assert page.locator(".warning").inner_text() == f"Warning. {MARKUP}"
-    assert X.columns[0] in page.locator("#model").text_content()
+    assert name_text(X.columns[0]) in page.locator("#model").text_content()
     assert page.evaluate(LOADED)
     for width in (1000, 400):
         page.set_viewport_size({"width": width, "height": 800})

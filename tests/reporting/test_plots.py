@@ -96,11 +96,12 @@ def test_sizes_show_each_budget_beside_the_forest(loans):
 
 def test_importance_is_ranked_from_a_model_or_from_shuffling():
     X = pd.DataFrame({"noise": [0, 1] * 20, "minor": [0, 0, 0, 1] * 10, "major": np.arange(40)})
-    y = (X["major"] >= 20) | ((X["minor"] == 1) & (X["major"] < 20))
+    y = (X["major"] >= 20) | (X["minor"] == 1)
     tree = cw.TreeClassifier().fit(X, y)
     ax = cw.plot_importance(tree)
+    # Gini times rows is 75/4 at the root, and 120/19 after the cut at 18.5; minor removes that.
     assert ticks(ax.yaxis) == ["major", "minor"]
-    assert [bar.get_width() for bar in ax.patches] == pytest.approx([0.6, 0.4])
+    assert [bar.get_width() for bar in ax.patches] == pytest.approx([63 / 95, 32 / 95])
     shuffled = cw.permutation_importance(tree, X, y)
     ax = cw.plot_importance(shuffled, max_columns=2)
     assert [bar.get_width() for bar in ax.patches] == list(shuffled["importance"][:2])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from clearwood.explanation.importance import column_importance
 from clearwood.models.bayes import Bayes, GaussianTerm, LevelTerm
 from clearwood.models.bayes_text import _bell
 from clearwood.models.softmax import softmax
@@ -19,9 +20,11 @@ def bayes_blocks(model: Bayes) -> Iterator[Block]:
         f"A row starts from the share of each class ({shares_text(model.schema, model.priors)}). "
         "Each of its values then counts as separate evidence, and a missing one is passed over."
     )
-    if levels := [term for term in model.terms if isinstance(term, LevelTerm)]:
+    importance = column_importance(model)
+    terms = sorted(model.terms, key=lambda term: -importance[term.column])
+    if levels := [term for term in terms if isinstance(term, LevelTerm)]:
         yield _levels_grid(model, levels)
-    if bells := [term for term in model.terms if isinstance(term, GaussianTerm)]:
+    if bells := [term for term in terms if isinstance(term, GaussianTerm)]:
         yield _numbers_grid(model, bells)
 
 
@@ -46,6 +49,7 @@ def _levels_grid(model: Bayes, terms: list[LevelTerm]) -> Grid:
             )
     rows = rows[:_MOST_LINES]
     caption = "The probabilities that the model gives a row of which only this is known."
+    caption += " The most telling columns come first."
     caption += _left_out(seen - len(rows), "levels")
     headings = "Column", "Level", "Cases", "Classes", "Probabilities"
     return Grid("What each level says", headings, rows, caption, True, class_key(schema))

@@ -4,6 +4,7 @@ import math
 
 from clearwood.evaluation import Comparison, Sizes
 from clearwood.evaluation.wording import (
+    capitalised,
     gap_text,
     interval_text,
     metric_text,
@@ -11,7 +12,7 @@ from clearwood.evaluation.wording import (
     size_text,
 )
 from clearwood.reporting.blocks import Cell, Grid, Number, Picture, Tile
-from clearwood.reporting.evaluation_blocks import metric_title
+from clearwood.reporting.evaluation_blocks import guess_text, metric_title
 from clearwood.reporting.pictures import plotted
 from clearwood.reporting.plots.scores import (
     SIZES_SIZE,
@@ -22,24 +23,24 @@ from clearwood.reporting.plots.scores import (
 
 
 def comparison_tiles(comparison: Comparison) -> list[Tile]:
-    roles = {
-        "Best": comparison.best,
-        "Simplest that keeps up": comparison.simplest,
-        "Guessing": comparison.baseline,
-    }
+    roles = {comparison.best: f"Best: {comparison.best}"}
+    roles.setdefault(comparison.simplest, f"Simplest that keeps up: {comparison.simplest}")
+    roles[comparison.baseline] = capitalised(guess_text(comparison[comparison.baseline]))
     tiles = []
-    for role, name in roles.items():
+    for name, role in roles.items():
         evaluation, metric = comparison[name], comparison.metric
         value = metric_text(metric, evaluation.metrics[metric])
         note = ", ".join(filter(None, [metric_title(evaluation, metric), size_text(evaluation)]))
-        tiles.append(Tile(f"{role}: {name}", value, note))
+        tiles.append(Tile(role, value, note))
     return tiles
 
 
 def ranking_picture(comparison: Comparison) -> Picture:
     if isinstance(comparison, Sizes):
         return plotted(plot_sizes, comparison, size=SIZES_SIZE)
-    caption = "Intervals can overlap where a gap is real: the test pairs the learners row for row."
+    caption = (
+        "Intervals can overlap where a gap is real: the test compares learners on the same rows."
+    )
     return plotted(plot_comparison, comparison, caption, comparison_size(comparison))
 
 
@@ -65,7 +66,7 @@ def differences_grid(comparison: Comparison) -> Grid:
         [
             test.second,
             Number(test.advantage, gap_text(metric, test.advantage)),
-            Number(test.advantage, " to ".join(gap_text(metric, end) for end in test.interval)),
+            Number(test.advantage, _between(metric, *test.interval)),
             Number(test.adjusted_pvalue, pvalue_text(test.adjusted_pvalue)),
             "measurably worse" if test.significant else "could be chance",
         ]
@@ -74,3 +75,8 @@ def differences_grid(comparison: Comparison) -> Grid:
     headings = "Learner", "Behind by", "95% interval", "p", "Finding"
     caption = "Each interval is for its pair alone; p allows for the number of pairs."
     return Grid(f"Against the best, {comparison.best}", headings, rows, caption)
+
+
+def _between(metric: str, low: float, high: float) -> str:
+    """The unit is said once."""
+    return f"{gap_text(metric, low).split()[0]} to {gap_text(metric, high)}"

@@ -17,6 +17,7 @@ from clearwood.reporting.model_blocks import importance_blocks, model_blocks
 from clearwood.reporting.record_blocks import costs_grid, data_blocks, settings_blocks
 from clearwood.reporting.slider import slider
 
+_LONGEST_TITLE = 56
 _UNTESTED = (
     "This report has no estimate of how the model does on new rows.",
     "Its figures are of the training rows, and so flatter it. For an estimate, use clearwood fit "
@@ -42,14 +43,14 @@ class Record:
 
 
 def model_page(model: Model, evaluation: Evaluation | None, record: Record) -> Page:
-    about = [f"{model.summary}."], model_blocks(model), importance_blocks(model)
-    sections = [_section("model", "The model", *about)]
+    parts = model_blocks(model), importance_blocks(model)
+    sections = [_section("model", "The model", [f"{model.summary}."], *parts)]
     verdict = Verdict(_UNTESTED, [])
     if evaluation:
         sections += _evaluation_sections(evaluation, model)
         verdict = Verdict(_sentences(evaluation), [*evaluated.tiles(evaluation), *_size(model)])
     sections += record.sections(model.schema, evaluation)
-    title = f"Predicting {name_text(model.schema.target)}"
+    title = _predicting(model.schema)
     return Page("Model report", title, verdict, sections, len(record.warnings))
 
 
@@ -59,9 +60,9 @@ def evaluation_page(evaluation: Evaluation, record: Record) -> Page:
         amount, noun = size.split()
         tiles.append(Tile("Size", amount, f"{noun}, on average"))
     sections = [*_evaluation_sections(evaluation), *record.sections(evaluation.schema, evaluation)]
-    title = f"Predicting {name_text(evaluation.schema.target)} with {evaluation.name}"
+    kicker, title = f"Evaluation of {evaluation.name}", _predicting(evaluation.schema)
     verdict = Verdict(_sentences(evaluation), tiles)
-    return Page("Evaluation report", title, verdict, sections, len(record.warnings))
+    return Page(kicker, title, verdict, sections, len(record.warnings))
 
 
 def comparison_page(comparison: Comparison, record: Record) -> Page:
@@ -81,14 +82,13 @@ def comparison_page(comparison: Comparison, record: Record) -> Page:
                 "curves", "How they rank rows", evaluated.focus_note(best), [Gallery(pictures)]
             )
         )
-    chosen = comparison[comparison.simplest]
-    if chosen.kind != "constant":
-        sections += _threshold_section(chosen, None, f"Choosing a threshold for {chosen.name}")
+    preferred = comparison.simplest, *comparison.evaluations
+    chosen = comparison[next(name for name in preferred if name != comparison.baseline)]
+    sections += _threshold_section(chosen, None, f"Choosing a threshold: {chosen.name}")
     sections += record.sections(best.schema, comparison)
-    question = "How large a tree" if isinstance(comparison, Sizes) else "Which model"
-    title = f"{question} for {name_text(best.schema.target)}?"
+    kicker = f"Comparison of {'tree sizes' if isinstance(comparison, Sizes) else 'learners'}"
     verdict = Verdict(_sentences(comparison), compared.comparison_tiles(comparison))
-    return Page("Comparison report", title, verdict, sections, len(record.warnings))
+    return Page(kicker, _predicting(best.schema), verdict, sections, len(record.warnings))
 
 
 def _evaluation_sections(evaluation: Evaluation, model: Model | None = None) -> Iterator[Section]:
@@ -112,6 +112,13 @@ def _threshold_section(
             "and a threshold that is picked here will look a little better than it is."
         )
         yield Section("threshold", title, [it, Note("aside", caution)])
+
+
+def _predicting(schema: Schema) -> str:
+    title = f"Predicting {name_text(schema.target)}"
+    *others, last = map(name_text, schema.classes)
+    longer = f"{title}: {', '.join(others)} or {last}"
+    return longer if others and len(longer) <= _LONGEST_TITLE else title
 
 
 def _section(name: str, title: str, *parts: Iterable[Block]) -> Section:

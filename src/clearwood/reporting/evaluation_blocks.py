@@ -55,6 +55,10 @@ def metric_title(evaluation: Evaluation, metric: str) -> str:
     return special.get(metric) or capitalised(metric_name(metric))
 
 
+def guess_text(baseline: Evaluation) -> str:
+    return f"always guessing {name_text(baseline.confusion.sum().idxmax())}"
+
+
 def method_blocks(result: Evaluation | Comparison) -> Iterator[Block]:
     yield (
         f"Estimated by {result.description}. Models were learned afresh for this, and judged on "
@@ -75,7 +79,7 @@ def metrics_grid(evaluation: Evaluation) -> Grid:
         value, *guessed = (_score(each, metric) for each in (evaluation, guess) if each)
         title, meaning = metric_title(evaluation, metric), meaning.format(name_text(label))
         rows.append([title, value, Number(value.value, ends), *guessed, meaning])
-    caption = f"Guessing is the best that can be done with no model: {guess.name}." if guess else ""
+    caption = f"With no model, the best plan is {guess_text(guess)}." if guess else ""
     guessing = ["Guessing"] if guess else []
     return Grid("", ["Measure", "Estimate", "95% interval", *guessing, "Meaning"], rows, caption)
 
@@ -116,13 +120,13 @@ def curve_pictures(result: Evaluation | Comparison) -> list[Picture]:
     if math.isnan(one.metrics["auc"]):
         return []
     captions = {
-        curves.plot_roc: "Nearer the top left is better. The dashed line is chance.",
-        curves.plot_precision_recall: "Nearer the top right is better. The dashed line is chance.",
+        curves.plot_roc: "Nearer the top left is better. The grey line is chance.",
+        curves.plot_precision_recall: "Nearer the top right is better. The grey line is chance.",
         curves.plot_lift: "What is gained by acting only on the likeliest rows.",
     }
     everyone = [one] if isinstance(result, Evaluation) else result.evaluations.values()
     if not any(math.isnan(evaluation.metrics["log_loss"]) for evaluation in everyone):
-        captions[curves.plot_calibration] = "On the dashed line, probabilities mean what they say."
+        captions[curves.plot_calibration] = "On the grey line, probabilities mean what they say."
         captions[curves.plot_cost] = "The lowest point is picked in hindsight, and flatters."
     return [
         plotted(plot, result, caption, positive=focus(one)) for plot, caption in captions.items()

@@ -21,9 +21,9 @@ from clearwood.reporting.plots.importance import importance_size, plot_importanc
 from clearwood.reporting.plots.tree import TreePicture
 
 _MOST_LISTED, _DEEPEST_LISTED = 500, 30  # leaves or rules: more would serve no reader
-_MOST_UNFOLDED, _MOST_DRAWN, _MOST_COLUMNS = 40, 20, 15
-_FULL_SIZE, _WIDEST_DRAWING = 9.5, 12.5  # inches: a wider drawing shrinks, and its words with it
-_WRAPPINGS = (14, 20, 26, 32)  # letters in a line of a condition
+_MOST_UNFOLDED, _MOST_COLUMNS = 40, 15
+_MOST_DRAWN, _MOST_IF_FOLDED = 20, 12
+_PAGE_WIDTH, _WIDEST = 690, 920  # points: a wider drawing shrinks, and its words with it
 
 
 def model_blocks(model: Model) -> Iterator[Block]:
@@ -66,20 +66,24 @@ def _tree_blocks(tree: Tree) -> Iterator[Block]:
 def _tree_picture(tree: Tree) -> Picture:
     """As much of the tree as can be read at the width of a page."""
     with page_style():
-        for deepest in range(min(tree.depth, 9), 0, -1):
-            picture = TreePicture(tree, _MOST_DRAWN, deepest, _WRAPPINGS[0])
-            if picture.size[0] <= _WIDEST_DRAWING:
+        for *limits, widest in _layouts(tree):
+            picture = TreePicture(tree, *limits)
+            if picture.width <= widest:
                 break
-        for letters in _WRAPPINGS[1:]:
-            roomier = TreePicture(tree, _MOST_DRAWN, deepest, letters)
-            if roomier.size[0] <= max(_FULL_SIZE, 1.05 * picture.size[0]):
-                picture = roomier
         figure = Figure(picture.size)
         picture.draw(figure.add_axes((0, 0, 1, 1)))
         caption = "Read from left to right. A branch is as wide as its share of the training rows."
         if len(picture.ends) < tree.size:
             caption += " Only the top of the tree is drawn; the list below goes on."
         return embedded(figure, "The tree", caption)
+
+
+def _layouts(tree: Tree) -> Iterator[tuple[int, int, int, int]]:
+    """The leaves, depth, letters in a line and width to allow, in order of preference."""
+    if tree.size <= _MOST_DRAWN:
+        yield tree.size, tree.depth, 32, _PAGE_WIDTH
+        yield from ((tree.size, tree.depth, letters, _WIDEST) for letters in (24, 18, 12))
+    yield from ((_MOST_IF_FOLDED, deepest, 24, _WIDEST) for deepest in range(6, 0, -1))
 
 
 def _rules_grid(model: RuleSet) -> Grid:

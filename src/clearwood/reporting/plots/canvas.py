@@ -7,7 +7,6 @@ from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from clearwood.reporting.colours import FAINT, MUTED
 
@@ -34,7 +33,9 @@ def finish(ax: Axes, title: str, x: str, y: str, *, percent: str = "", grid: Any
     ax.set_xlabel(x, fontsize=9.5, **LITERAL)
     ax.set_ylabel(y, fontsize=9.5, **LITERAL)
     for name in percent:
-        getattr(ax, f"{name}axis").set_major_formatter(PercentFormatter(1))
+        getattr(ax, f"{name}axis").set_major_formatter(
+            lambda share, _: f"{round(100 * share, 6):zg}%"
+        )
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(MUTED)
     ax.tick_params(labelsize=9, color=MUTED)
@@ -65,7 +66,7 @@ def told_apart(names: Sequence[str], most: int) -> list[str]:
     alike = defaultdict(list)
     for name in names:
         alike[shortened(name, most)].append(name)
-    short = {}
+    short: dict[str, str] = {}
     for group in alike.values():
         differing = (at for at, seen in enumerate(zip(*group, strict=False)) if len(set(seen)) > 1)
         start = next(differing, 0) - most // 4

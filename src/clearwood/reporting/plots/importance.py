@@ -36,6 +36,7 @@ def plot_importance(subject: Any, *, max_columns: int = 15, ax: Axes | None = No
     else:
         ax.bar_label(bars, [percent_text(share) for share in shown], padding=3, fontsize=8.5)
         ax.set_xlim(0, 1.12 * max(shown, default=1))
+        ax.locator_params(axis="x", steps=[1, 2, 5, 10])
         name = "Share of all that it learned about the class" if len(shown) else "No column is used"
         finish(ax, title, name, "", percent="x", grid="x")
     ax.tick_params(axis="y", length=0)

@@ -75,7 +75,7 @@ def plot_sizes(sizes: Sizes, *, metric: str | None = None, ax: Axes | None = Non
             [ring] = ax.plot(x, y, "o", color=PALETTE[0], markerfacecolor="none", markersize=12)
             entries.append((ring, "smallest that is not measurably worse than the best"))
     ax.set_xscale("log")
-    ticks = [round(x) for x in np.unique(np.geomspace(min(leaves), max(leaves), 7).round())]
+    ticks = 2 ** np.arange(int(np.log2(min(leaves))), int(np.ceil(np.log2(max(leaves)))) + 1)
     ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
     ax.xaxis.set_minor_locator(NullLocator())
     key(ax, entries, loc="best")
