@@ -3,6 +3,7 @@
 import math
 
 from clearwood.evaluation import Comparison, Sizes
+from clearwood.evaluation.verdicts import guessing
 from clearwood.evaluation.wording import (
     capitalised,
     gap_text,
@@ -12,7 +13,7 @@ from clearwood.evaluation.wording import (
     size_text,
 )
 from clearwood.reporting.blocks import Cell, Grid, Number, Picture, Tile
-from clearwood.reporting.evaluation_blocks import guess_text, metric_title
+from clearwood.reporting.evaluation_blocks import metric_title
 from clearwood.reporting.pictures import plotted
 from clearwood.reporting.plots.scores import (
     SIZES_SIZE,
@@ -25,7 +26,7 @@ from clearwood.reporting.plots.scores import (
 def comparison_tiles(comparison: Comparison) -> list[Tile]:
     roles = {comparison.best: f"Best: {comparison.best}"}
     roles.setdefault(comparison.simplest, f"Simplest that keeps up: {comparison.simplest}")
-    roles[comparison.baseline] = capitalised(guess_text(comparison[comparison.baseline]))
+    roles[comparison.baseline] = capitalised(guessing(comparison[comparison.baseline]))
     tiles = []
     for name, role in roles.items():
         evaluation, metric = comparison[name], comparison.metric

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from clearwood.data.schema import Label
 from clearwood.evaluation import Comparison, Evaluation
+from clearwood.evaluation.verdicts import guessing
 from clearwood.evaluation.wording import capitalised, interval_text, metric_name, metric_text
 from clearwood.models.text import name_text
 from clearwood.reporting.blocks import Block, Cell, Gallery, Grid, Note, Number, Picture, Tile
@@ -51,12 +52,7 @@ def tiles(evaluation: Evaluation) -> list[Tile]:
 def metric_title(evaluation: Evaluation, metric: str) -> str:
     if metric in ("recall", "precision") and evaluation.positive is not None:
         return f"{capitalised(metric)} of {name_text(evaluation.positive)}"
-    special = {"cost": "Cost per row", "error_632_plus": "Error, .632+"}
-    return special.get(metric) or capitalised(metric_name(metric))
-
-
-def guess_text(baseline: Evaluation) -> str:
-    return f"always guessing {name_text(baseline.confusion.sum().idxmax())}"
+    return "Cost per row" if metric == "cost" else capitalised(metric_name(metric))
 
 
 def method_blocks(result: Evaluation | Comparison) -> Iterator[Block]:
@@ -79,9 +75,9 @@ def metrics_grid(evaluation: Evaluation) -> Grid:
         value, *guessed = (_score(each, metric) for each in (evaluation, guess) if each)
         title, meaning = metric_title(evaluation, metric), meaning.format(name_text(label))
         rows.append([title, value, Number(value.value, ends), *guessed, meaning])
-    caption = f"With no model, the best plan is {guess_text(guess)}." if guess else ""
-    guessing = ["Guessing"] if guess else []
-    return Grid("", ["Measure", "Estimate", "95% interval", *guessing, "Meaning"], rows, caption)
+    caption = f"With no model, the best plan is {guessing(guess)}." if guess else ""
+    extra = ["Guessing"] if guess else []
+    return Grid("", ["Measure", "Estimate", "95% interval", *extra, "Meaning"], rows, caption)
 
 
 def detail_blocks(evaluation: Evaluation) -> Iterator[Block]:
