@@ -1,6 +1,7 @@
 """Several learners on the same folds: their ranking, and which differences are real."""
 
 import math
+import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -78,6 +79,10 @@ class Comparison:
 
     def __repr__(self) -> str:
         return f"<Comparison by {self.metric}: {', '.join(self.evaluations)}>"
+
+    def _repr_html_(self) -> str:
+        """For notebooks. Reporting is a higher layer, so it is found by name."""
+        return str(pkgutil.resolve_name("clearwood.reporting.cells:cell")(self))
 
     def __str__(self) -> str:
         table = self.table[[*self.shown_metrics, "size", "pvalue"]].rename_axis(None)

@@ -1,6 +1,7 @@
 """One learner's evaluation, as plain data."""
 
 import math
+import pkgutil
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -154,6 +155,10 @@ class Evaluation:
 
     def __repr__(self) -> str:
         return f"<Evaluation of {self.name}: accuracy {self.metrics['accuracy']:.1%}>"
+
+    def _repr_html_(self) -> str:
+        """For notebooks. Reporting is a higher layer, so it is found by name."""
+        return str(pkgutil.resolve_name("clearwood.reporting.cells:cell")(self))
 
     def __str__(self) -> str:
         return "\n".join([f"{self.name}, by {self.description}.", self.verdict, *self.notes])

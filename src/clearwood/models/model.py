@@ -1,5 +1,6 @@
 """What every fitted model offers, whatever its kind."""
 
+import pkgutil
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
@@ -77,6 +78,10 @@ class Model(ABC):
 
     def __repr__(self) -> str:
         return f"<{self.summary}>"
+
+    def _repr_html_(self) -> str:
+        """For notebooks. Reporting is a higher layer, so it is found by name."""
+        return str(pkgutil.resolve_name("clearwood.reporting.cells:cell")(self))
 
     def __str__(self) -> str:
         return self.describe()
