@@ -33,7 +33,7 @@ Significance = Annotated[
 ]
 Alpha = Annotated[
     float,
-    typer.Option(metavar="P", rich_help_panel="Estimating", help="The accepted false-alarm rate."),
+    typer.Option(metavar="P", rich_help_panel="Estimating", help="The level of the tests."),
 ]
 
 

@@ -79,7 +79,7 @@ def compare(
     ----------
     significance : ``"corrected"`` (the default on several folds), ``"paired"`` or ``"5x2cv"``;
         on one test set ``"mcnemar"``, ``"delong"`` or ``"rows"``, by default as suits the metric.
-    alpha : the accepted chance of calling any difference real when none is.
+    alpha : the level of the tests, which Holm's correction shares among them.
     method, options : as for :func:`evaluate`.
     """
     if not isinstance(estimators, Mapping) or not estimators:

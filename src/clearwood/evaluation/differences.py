@@ -8,7 +8,7 @@ import numpy as np
 from clearwood.arrays import Array
 from clearwood.errors import ClearwoodError
 from clearwood.evaluation.intervals import influence, variance
-from clearwood.evaluation.metrics import LOSSES, ROW_MEANS, score
+from clearwood.evaluation.metrics import LOSSES, OF_PROBABILITIES, ROW_MEANS, score
 from clearwood.evaluation.plan import Plan
 from clearwood.evaluation.results import Evaluation
 from clearwood.evaluation.significance import (
@@ -67,9 +67,9 @@ def choose_test(wanted: str | None, metric: str, plan: Plan, plain: bool, one_cl
 
 def tested_score(evaluation: Evaluation, metric: str) -> float:
     """A metric of unseen rows alone, which the bootstrap's headline error is not."""
-    if evaluation.method == "bootstrap" and metric in ("accuracy", "error"):
-        return score(evaluation._tested, metric, evaluation._scoring)
-    return evaluation.metrics[metric]
+    if metric in OF_PROBABILITIES and not evaluation._probabilistic:
+        return math.nan
+    return score(evaluation._tested, metric, evaluation._scoring)
 
 
 def difference(a: Evaluation, b: Evaluation, metric: str, test: str, alpha: float) -> Difference:

@@ -20,6 +20,9 @@ from clearwood.evaluation.metrics import (
 from clearwood.evaluation.predictions import Predictions, Scoring
 
 Z = 1.959963984540054  # the normal quantile for 95%
+# Folds share training rows, and the final model has luck of its own, which test rows cannot show.
+# Without this factor, benchmarks/false_alarms.py finds a full tree's interval right 9 times in 10.
+_REFITTING = 1.5
 MEASURED = (
     *("cost", "accuracy", "error", "balanced_accuracy", "precision", "recall", "specificity"),
     *("f1", "auc", "log_loss", "brier"),
@@ -83,9 +86,10 @@ def _unit_count(predictions: Predictions) -> int:
 
 
 def interval(
-    predictions: Predictions, metric: str, scoring: Scoring, value: float, widening: float = 1.0
+    predictions: Predictions, metric: str, scoring: Scoring, value: float, refitted: bool
 ) -> tuple[float, float]:
     """A 95% interval: Wilson's, at the number of rows that would give the metric's variance."""
+    widening = _REFITTING if refitted else 1.0
     spread = variance(predictions, influence(predictions, metric, scoring)) * widening
     if math.isnan(value) or math.isnan(spread):
         return math.nan, math.nan

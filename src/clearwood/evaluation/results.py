@@ -170,9 +170,12 @@ class Evaluation:
 
     def _interval(self, metric: str) -> tuple[float, float]:
         if metric not in self._known:
-            self._known[metric] = interval(
-                self._tested, metric, self._scoring, self.metrics[metric]
-            )
+            tested, scoring, centres = self._tested, self._scoring, {self.metrics[metric]}
+            if self._apparent is not None and metric in ("accuracy", "error"):
+                centres.add(score(tested, metric, scoring))  # .632 is biased: reach out of bag too
+            refitted = len(self._repeats) > 1 and self.kind != "constant"
+            ends = [interval(tested, metric, scoring, centre, refitted) for centre in centres]
+            self._known[metric] = min(low for low, _ in ends), max(high for _, high in ends)
         return self._known[metric]
 
     def _subject(self, positive: Label | None) -> tuple[int, Label]:

@@ -24,7 +24,7 @@ def evaluation_verdict(evaluation: Evaluation, metric: str, against_guess: Diffe
     ends = interval_text(evaluation, metric)
     stated = metric_text(metric, metrics[metric])
     ends = f" (95% interval {ends})" if ends else ""
-    guessed = metric_text(metric, baseline.metrics[metric])
+    guessed = metric_text(metric, tested_score(baseline, metric))
     if metric == "cost":
         opening = f"On new rows, expect a cost of {stated} a row{ends}, against {guessed}"
     elif metric == "accuracy":
