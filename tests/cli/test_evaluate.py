@@ -126,6 +126,13 @@ def test_fit_uses_a_holdout_on_a_large_table(cli, tmp_path):
     assert facts(result)["estimate"]["method"] == "holdout"
 
 
+def test_fit_points_out_a_rare_class(cli, tmp_path):
+    (tmp_path / "rare.csv").write_text("x,y\n" + ("1,a\n" * 9 + "1,b\n") * 10)
+    result = cli("fit", tmp_path / "rare.csv", "-t", "y", "-l", "tree")
+    assert "It never predicts b." in " ".join(result.stdout.split())
+    assert "The class b is only 10% of the rows" in result.stderr
+
+
 def test_fit_estimates_even_two_rows(cli, tmp_path):
     (tmp_path / "two.csv").write_text("x,y\n1,a\n2,b\n")
     result = cli("fit", tmp_path / "two.csv", "-t", "y", "-l", "tree", "--json")

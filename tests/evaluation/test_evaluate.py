@@ -191,6 +191,13 @@ def test_the_positive_class(labels, options, positive):
     assert evaluation.roc().positive == ("a" if positive is None else positive)
 
 
+def test_a_threshold_is_judged_on_its_own_class():
+    X, y = np.arange(60.0)[:, None], ["yes", "yes", "no"] * 20
+    for given, positive in ((None, "no"), ("yes", "yes")):
+        estimator = cw.ThresholdClassifier(TreeClassifier(), positive=given, threshold=0.3)
+        assert evaluate(estimator, X, y, folds=2).positive == positive
+
+
 def test_costs_are_the_estimators_own_unless_given():
     X, y = mixed_table(100)
     for options, price in (({}, 5), ({"costs": {"a": 2}}, 2)):

@@ -111,7 +111,7 @@ class Study:
         table, learning = self.loaded.table, self.learning
         sample, test = Sample.of(table), None if self.test is None else Sample.of(self.test)
         costs = given_costs(learning, table.schema)
-        scoring = make_scoring(sample, costs, learning.positive, how.beta)
+        scoring = make_scoring(sample, costs, learning.positive, how.beta, bool(learning.threshold))
         given = {"folds": how.folds, "repeats": how.repeats, "test_size": how.test_size}
         groups = self.loaded.frame[how.groups] if how.groups else None
         if test is None:
@@ -131,7 +131,7 @@ class Study:
             "test": how.test and how.test.name,
             "random_state": learning.seed,
         }
-        metric = how.metric.lower().replace("-", "_") if how.metric else self._usual_metric()
+        metric = _spelled(how.metric) or self._usual_metric()
         return Trial(sample, plan, scoring, test, settings, learning.jobs, executor, metric)
 
     def _usual_metric(self) -> str | None:
@@ -139,8 +139,8 @@ class Study:
         from clearwood.evaluation.intervals import MEASURED
 
         learning = self.learning
-        if learning.threshold in MEASURED:
-            return learning.threshold
+        if (tuned := _spelled(learning.threshold)) in MEASURED:
+            return tuned
         moved = learning.balance or learning.threshold
         return "balanced_accuracy" if moved and not learning.cost else None
 
@@ -153,6 +153,10 @@ class Study:
         notes, warnings = self.loaded.notes, tuple(warnings_so_far.get())
         clearwood.report(subject, path, notes=notes, warnings=warnings, command=command, **extra)
         tell(f"\nWrote the report to {path}.")
+
+
+def _spelled(metric: str | None) -> str | None:
+    return metric and metric.lower().replace("-", "_")
 
 
 def _read_test(path: Path, reading: TableOptions, schema: "Schema") -> "Table":

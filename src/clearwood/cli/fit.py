@@ -38,7 +38,8 @@ def fit(
     """Learn a model from a table, and print it with an estimate of how good it is."""
     from clearwood.cli.facts import evaluation_facts
     from clearwood.cli.loading import refuse_overwriting
-    from clearwood.cli.results import say_estimate
+    from clearwood.cli.recipe import rare_class_hint
+    from clearwood.cli.results import say_estimate, wrapped
     from clearwood.cli.show import model_facts
     from clearwood.data.sample import Sample
     from clearwood.learners.learner import generator, learn
@@ -47,9 +48,8 @@ def fit(
     refuse_overwriting(output, data)
     refuse_overwriting(report, data, output)
     study = Study.read(data, reading, learning, EstimateOptions(groups=groups))
-    if learning.positive is not None:
-        study.loaded.table.schema.class_code(learning.positive, "--positive")
-    model = learn(study.learner(learner), Sample.of(study.loaded.table), generator(learning.seed))
+    sample = Sample.of(study.loaded.table)
+    model = learn(study.learner(learner), sample, generator(learning.seed))
     if output:  # before the estimate, which takes longer and may be interrupted
         save(model, output)
     if not as_json:
@@ -61,6 +61,8 @@ def fit(
         say_json({"learner": learner, **model_facts(model), "estimate": estimated})
     elif evaluation:
         say_estimate(evaluation)
+    if hint := rare_class_hint(sample, learning):
+        tell(f"\n{wrapped(hint)}")
     if output:
         tell(f"\nSaved to {output}.")
     study.write_report(model, report, evaluation=evaluation)

@@ -187,4 +187,8 @@ def _say_notes(notes: Iterable[str]) -> None:
 
 
 def _paragraph(text: str) -> None:
-    say(textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False))
+    say(wrapped(text))
+
+
+def wrapped(text: str) -> str:
+    return textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)

@@ -10,7 +10,7 @@ from clearwood.evaluation.entrants import Entrant
 from clearwood.evaluation.plan import five_by_two
 from clearwood.evaluation.results import Evaluation
 from clearwood.evaluation.sizes import Sizes, run_sizes
-from clearwood.evaluation.task import Task, shared_setting
+from clearwood.evaluation.task import Task, own_setting, shared_setting
 from clearwood.evaluation.trial import ALPHA, Trial, make_scoring
 from clearwood.learners.catalog import build
 from clearwood.learners.learner import weighted
@@ -137,7 +137,8 @@ def _prepare(
         shared_setting(estimators, name) if get(name) is None else get(name)
         for name in ("costs", "positive")
     )
-    scoring = make_scoring(task.sample, costs, positive, get("beta"))
+    thresholded = any(own_setting(estimator, "threshold") is not None for estimator in estimators)
+    scoring = make_scoring(task.sample, costs, positive, get("beta"), thresholded)
     given = {name: get(name) for name in ("folds", "repeats", "test_size")}
     plan = task.plan(method, get("cv"), get("groups"), get("random_state", 0), **given)
     settings = {"costs": costs, "positive": positive, "beta": get("beta")}

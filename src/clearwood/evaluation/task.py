@@ -97,8 +97,8 @@ class Task:
     def _tables(self, estimator: Any) -> tuple[Table, Table | None]:
         """Encoded once for all the estimators that declare the same columns."""
         declared = {
-            "categorical": _own(estimator, "categorical_features"),
-            "ordinal": _own(estimator, "ordinal_features"),
+            "categorical": own_setting(estimator, "categorical_features"),
+            "ordinal": own_setting(estimator, "ordinal_features"),
         }
         with np.printoptions(threshold=2**62):
             key = repr(declared)
@@ -111,7 +111,7 @@ class Task:
         return self._encoded[key]
 
 
-def _own(estimator: Any, setting: str) -> Any:
+def own_setting(estimator: Any, setting: str) -> Any:
     """A setting of an estimator, or else of the one that it wraps."""
     while hasattr(estimator, "_learner"):
         if (value := getattr(estimator, setting, None)) is not None:
@@ -122,7 +122,7 @@ def _own(estimator: Any, setting: str) -> Any:
 
 def shared_setting(estimators: Iterable[Any], setting: str) -> Any:
     """The costs, or the positive class, that the estimators which have any agree on."""
-    found = [_own(e, setting) for e in estimators]
+    found = [own_setting(e, setting) for e in estimators]
     found = [value for value in found if value is not None]
     if any(value != found[0] for value in found):
         raise ClearwoodError(

@@ -18,6 +18,7 @@ from clearwood.evaluation.plan import Plan
 from clearwood.evaluation.predictions import Predictions, Scoring
 from clearwood.evaluation.results import Evaluation
 from clearwood.evaluation.verdicts import evaluation_verdict
+from clearwood.learners.imbalance.threshold import rarest_class
 from clearwood.learners.learner import generator
 from clearwood.learners.settings import check_choice, check_number
 from clearwood.models.decision import Decision, cost_matrix
@@ -156,14 +157,18 @@ def _run_fold(entrant: Entrant, job: tuple[Fold, int]) -> Outcome:
     return entrant.run(fold.training_rows(len(entrant.table)), fold.test, seed)
 
 
-def make_scoring(sample: Sample, costs: Any, positive: Any, beta: float | None) -> Scoring:
+def make_scoring(
+    sample: Sample, costs: Any, positive: Any, beta: float | None, thresholded: bool
+) -> Scoring:
     schema = sample.table.schema
     if beta is not None:
         check_number("beta", beta, 0, above=True)
     matrix = cost_matrix(schema, costs)
     if positive is not None:
         return Scoring(schema.class_code(positive, "positive"), matrix, beta)
-    return Scoring(_usual_positive(sample, matrix), matrix, beta)
+    # A threshold with no class named is for the rarest, and is judged on that class.
+    code = rarest_class(sample) if thresholded else _usual_positive(sample, matrix)
+    return Scoring(code, matrix, beta)
 
 
 def _usual_positive(sample: Sample, costs: Floats | None) -> int | None:
