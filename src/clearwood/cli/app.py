@@ -1,5 +1,6 @@
 """The ``clearwood`` command. A command imports its work only when run, so ``--help`` is quick."""
 
+import os
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -34,6 +35,8 @@ def _about(
 
 
 def main() -> None:
+    # Folds already fill the cores. BLAS's own threads then only spin, and slow mlp a hundredfold.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A name that the terminal cannot show is spelled out rather than fatal.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     app(prog_name="clearwood")
