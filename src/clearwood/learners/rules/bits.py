@@ -32,3 +32,13 @@ def exception_bits(positive: float, negative: float, right: float, wrong: float)
         + subset_bits(covered, wrong, inside)
         + subset_bits(uncovered, missed, outside)
     )
+
+
+def saved_bits(positive: float, negative: float, right: float, wrong: float) -> float:
+    """What knowing which rows are covered saves in stating every row's class."""
+
+    def stating(some: float, others: float) -> float:
+        return subset_bits(some + others, some, some / (some + others)) if some + others > 0 else 0
+
+    apart = stating(right, wrong) + stating(positive - right, negative - wrong)
+    return stating(positive, negative) - apart

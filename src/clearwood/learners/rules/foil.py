@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clearwood.arrays import Floats
 from clearwood.data.sample import Sample
 from clearwood.kernels.covering import Gain
 from clearwood.learners.rules.covering import Rows, Search, Tests, cover_classes
@@ -42,25 +43,27 @@ def _pruned_rules(search: Search, rows: Rows) -> list[Tests]:
     rules, failures = [], 0
     while failures < _PATIENCE and rows.tally[0]:
         growing, held_out = search.split(rows)
-        tests, worth = foil_pruned(search, search.grow(growing), held_out)
-        covered = search.covered(tests, rows)
+        failures += 1
+        if not len(tests := search.grow(growing)):
+            continue
+        length, worth = foil_pruned(search.sift(tests, held_out)[1])
+        covered = search.covered(tests[:length], rows)
         positive, negative = covered.tally
-        if len(tests) and positive > negative and (worth > 0 or not held_out.tally[0]):
-            rules.append(tests)
+        if positive > negative and (worth > 0 or not held_out.tally[0]):
+            rules.append(tests[:length])
             rows, failures = rows.without(covered), 0
-        else:
-            failures += 1
     return rules
 
 
-def foil_pruned(search: Search, tests: Tests, held_out: Rows) -> tuple[Tests, float]:
-    """Drop the last test while (pos - neg) / (pos + neg) does not fall, and give that figure."""
-    if not len(tests):
-        return tests, 0.0
-    positive, negative = search.sift(tests, held_out)[1].T
+def foil_pruned(tallies: Floats) -> tuple[int, float]:
+    """Drop the last test while (pos - neg) / (pos + neg) does not fall.
+
+    Takes the held-out tallies after each test, and gives the length that is left and its figure.
+    """
+    positive, negative = tallies.T
     reached = positive + negative
-    worth = np.divide(positive - negative, reached, out=np.zeros(len(tests)), where=reached > 0)
-    last = len(tests) - 1
-    while last and positive[last - 1] and worth[last - 1] >= worth[last] - 1e-9:
+    worth = np.divide(positive - negative, reached, out=np.zeros(len(tallies)), where=reached > 0)
+    last = len(tallies) - 1
+    while last and positive[0] and worth[last - 1] >= worth[last] - 1e-9:
         last -= 1
-    return tests[: last + 1], float(worth[last])
+    return last + 1, float(worth[last])

@@ -8,7 +8,7 @@ import numpy as np
 from clearwood.arrays import Floats
 from clearwood.data.sample import Sample
 from clearwood.kernels.covering import Gain
-from clearwood.learners.rules.bits import exception_bits, rule_bits
+from clearwood.learners.rules.bits import exception_bits, rule_bits, saved_bits
 from clearwood.learners.rules.covering import Rows, Search, Tests, cover_classes
 from clearwood.learners.settings import check_whole
 from clearwood.models.rule_set import RuleSet
@@ -37,6 +37,10 @@ class Ripper:
             draft.reduce()
         if not self.n_optimizations:
             draft.reduce()
+        # RIPPER's code for errors is dear when nothing is covered, so in pure noise it would keep
+        # a few rules. Together they must also pay under a code that has no such bias.
+        if saved_bits(*draft.totals, *draft.tally) <= sum(rule.bits for rule in draft.rules):
+            return []
         return [rule.tests for rule in draft.rules]
 
 
