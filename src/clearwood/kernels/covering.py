@@ -41,6 +41,15 @@ class Gain(NamedTuple):
     negations: bool  # whether "any level but one" is tried
 
 
+class Screen(NamedTuple):
+    """Scratch for ranking the columns on an even draw of many rows. With no room, none is made."""
+
+    rows: Ints
+    weights: Floats
+    columns: Array  # the finalists, which are then searched on every row
+    gains: Floats  # theirs on the draw
+
+
 @kernel
 def deal(
     rows: Ints, weights: Floats, places: Array, seed: int, dealt: Ints, shares: Floats
@@ -180,25 +189,80 @@ def _search(
     return best
 
 
+@inlined
+def _draw(screen: Screen, rows: Ints, weights: Floats, totals: tuple[float, float]) -> int:
+    """Take rows at equal steps of weight, each standing for those passed over. Returns how many.
+
+    Each sign has half of the room, so a rare class is taken whole.
+    """
+    half = len(screen.rows) // 2 - 1
+    drawn, positive, negative = 0, 0.0, 0.0
+    step_up, step_down = totals[0] / half, totals[1] / half
+    for at in range(len(rows)):
+        if weights[at] > 0:
+            positive += weights[at]
+            if positive < step_up:
+                continue
+            screen.weights[drawn], positive = positive, 0.0
+        else:
+            negative += weights[at]
+            if -negative < step_down:
+                continue
+            screen.weights[drawn], negative = negative, 0.0
+        screen.rows[drawn] = rows[at]
+        drawn += 1
+    return drawn
+
+
+@inlined
+def _shortlist(keyed: Keyed, gain: Gain, screen: Screen, drawn: int, test: Array) -> None:
+    """Keep the columns that gain most on the draw, the best first; -1 fills any other place."""
+    columns, gains, totals = screen.columns, screen.gains, _totals(screen.weights, drawn)
+    for place in range(len(columns)):
+        columns[place], gains[place] = -1, 1e-9 * totals[0]
+    for column in range(len(keyed.keys)):
+        place, rows = len(columns) - 1, screen.rows[:drawn]
+        score = _search(keyed, gain, column, rows, screen.weights, totals, gains[place], test)
+        if score > gains[place]:
+            while place and score > gains[place - 1] * _CLEARLY:
+                columns[place], gains[place] = columns[place - 1], gains[place - 1]
+                place -= 1
+            columns[place], gains[place] = column, score
+
+
 @kernel
-def grow(keyed: Keyed, gain: Gain, rows: Ints, weights: Floats, tests: Array) -> int:
+def grow(
+    keyed: Keyed, gain: Gain, screen: Screen, rows: Ints, weights: Floats, tests: Array
+) -> int:
     """Write tests of highest gain until the rule is pure or nothing gains. Returns how many.
 
     The rows are narrowed in place.
     """
-    count = len(rows)
+    count, width = len(rows), len(keyed.keys)
     for step in range(len(tests)):
-        totals = _totals(weights, count)
+        totals, test = _totals(weights, count), tests[step]
+        if totals[0] == 0 or totals[1] == 0:
+            return step
+        finalists = 0
+        if 0 < 2 * len(screen.rows) < count and width > 2 * len(screen.columns):
+            _shortlist(keyed, gain, screen, _draw(screen, rows[:count], weights, totals), test)
+            finalists = len(screen.columns)
         best = floor = 1e-9 * totals[0]
-        if totals[0] > 0 and totals[1] > 0:
-            for column in range(len(keyed.keys)):
-                best = _search(
-                    keyed, gain, column, rows[:count], weights, totals, best, tests[step]
-                )
+        for turn in range(-finalists, width):
+            if turn == 0 and best > floor:  # only if no finalist gains are all columns searched
+                break
+            column = turn if turn >= 0 else screen.columns[turn + finalists]
+            if column >= 0:
+                best = _search(keyed, gain, column, rows[:count], weights, totals, best, test)
         if best == floor:
             return step
-        count = _narrow(keyed.keys, tests[step], rows, weights, count)
+        count = _narrow(keyed.keys, test, rows, weights, count)
     return len(tests)
+
+
+def new_screen(rows: int, finalists: int = 3) -> Screen:
+    columns = np.empty(finalists, np.int64)
+    return Screen(np.empty(rows, np.int32), np.empty(rows), columns, np.empty(finalists))
 
 
 def new_scratch(most_keys: int) -> tuple[Floats, Array]:

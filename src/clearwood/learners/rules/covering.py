@@ -9,7 +9,7 @@ import numpy as np
 from clearwood.arrays import Array, Bools, Floats, Ints
 from clearwood.data.sample import Sample
 from clearwood.kernels import covering
-from clearwood.kernels.covering import Gain, Keyed
+from clearwood.kernels.covering import Gain, Keyed, Screen, new_screen
 from clearwood.learners.rules.cases import Cases
 from clearwood.learners.rules.keys import condition_of, keyed_columns
 from clearwood.learners.rules.ordered import ordered_rules
@@ -51,6 +51,7 @@ class Search:
     keyed: Keyed
     places: Array
     gain: Gain
+    screen: Screen
     rng: np.random.Generator
 
     def split(self, rows: Rows) -> tuple[Rows, Rows]:
@@ -65,7 +66,8 @@ class Search:
         """Tests of highest FOIL gain, one after another. There are none if nothing gains."""
         checkpoint()
         tests = np.empty((_LONGEST, 4), np.int64)
-        count = covering.grow(self.keyed, self.gain, rows.ids.copy(), rows.weights.copy(), tests)
+        ids, weights = rows.ids.copy(), rows.weights.copy()
+        count = covering.grow(self.keyed, self.gain, self.screen, ids, weights, tests)
         return tests[:count].copy()
 
     def sift(self, tests: Tests, rows: Rows) -> tuple[Rows, Floats]:
@@ -83,10 +85,15 @@ def cover_classes(
     gain: Gain,
     rng: np.random.Generator,
     rules_for: Callable[[Search, Rows], list[Tests]],
+    drawn: int = 0,
 ) -> RuleSet:
-    """Rules for each class from the rarest up, on the rows that earlier rules left."""
+    """Rules for each class from the rarest up, on the rows that earlier rules left.
+
+    Among more than twice ``drawn`` rows, that many choose the columns that are searched in full.
+    """
     cases, schema = Cases.of(sample), sample.table.schema
-    search, totals = Search(keyed_columns(cases.table), cases.places, gain, rng), cases.class_totals
+    search = Search(keyed_columns(cases.table), cases.places, gain, new_screen(drawn), rng)
+    totals = cases.class_totals
     shares = (totals / totals.sum()).round(12)
     present = [code for code in reversed(schema.precedence) if totals[code]]
     learned = sorted(present, key=lambda code: shares[code])[:-1]

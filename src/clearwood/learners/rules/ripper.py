@@ -14,6 +14,7 @@ from clearwood.learners.settings import check_whole
 from clearwood.models.rule_set import RuleSet
 
 _GAIN = Gain(prior=1.0, least=2 - 1e-9, negations=True)
+_DRAWN = 2048  # rows that rank the columns; else more rows cost more time twice, as rules multiply
 _SURPLUS = 64  # bits above the best so far at which covering stops
 _ROUNDING = 1e-7
 
@@ -26,7 +27,7 @@ class Ripper:
         check_whole("n_optimizations", self.n_optimizations, 0)
 
     def fit(self, sample: Sample, rng: np.random.Generator) -> RuleSet:
-        return cover_classes(sample, _GAIN, rng, self._rules_for)
+        return cover_classes(sample, _GAIN, rng, self._rules_for, _DRAWN)
 
     def _rules_for(self, search: Search, rows: Rows) -> list[Tests]:
         draft = _Draft(search, rows)
