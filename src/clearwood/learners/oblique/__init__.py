@@ -1,0 +1,1 @@
+"""Trees whose tests may weigh several numeric columns."""

@@ -1,0 +1,97 @@
+"""A fitted direction as a test that can be read. Its numbers are fixed as they will print."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from clearwood.arrays import Bools, Floats
+from clearwood.data.table import Table
+from clearwood.kernels.directions import Terms, best_cut
+from clearwood.kernels.growth import Limits
+from clearwood.learners.oblique.stepping import Bud, LinearSplit
+
+_MOST_DIGITS = 3
+_DIGIT_SHARE = 0.002  # of the gain, that a further digit must add however many rows there are
+
+
+class Cut(NamedTuple):
+    columns: list[int]
+    coefficients: tuple[float, ...]
+    sums: Floats  # by row of the node, added up as routing does it
+    gain: float
+    low: float  # the sums on either side
+    high: float
+    gaps_below: bool
+
+
+def short_cut(
+    table: Table, bud: Bud, answer: Terms, terms: int, limits: Limits, digit_price: float
+) -> Cut | None:
+    """Round the coefficients first and cut after, so that the gain is the printed test's."""
+    columns, exact = _scaled(table, answer, terms)
+    if not all(1e-300 < abs(coefficient) < 1e300 for coefficient in exact):
+        return None
+    values = [table.values[:, column][bud.rows] for column in columns]
+    # 0.1 + 0.2 and 0.3 must take one branch, as they would for a reader or in exact decimals.
+    noise = 1e-12 * float(np.abs(exact) @ np.fmax.reduce(np.abs(values), axis=1))
+    node = bud.labels, bud.weights, max(limits.least, 1e-10 * bud.weight), limits.logs, bud.counts
+    best, most = None, 0.0
+    for coefficients, digits in _roundings(exact).items():
+        sums = coefficients[0] * values[0]
+        for coefficient, column in zip(coefficients[1:], values[1:], strict=True):
+            sums += coefficient * column
+        found = best_cut(sums, sums.argsort(), noise, *node, np.empty(len(bud.counts)))
+        cut = Cut(columns, coefficients, sums, *found)
+        worth = cut.gain * (1 - _DIGIT_SHARE * digits) - digit_price * (digits - 1)
+        if worth > most:
+            best, most = cut, worth
+        if cut.gain >= bud.entropy * (1 - 1e-9):
+            break
+    return best
+
+
+def _roundings(exact: list[float]) -> dict[tuple[float, ...], float]:
+    """Ever finer coefficients, with their digits. The numbers on coins count as less than one."""
+    roundings = {tuple(map(_coin, exact)): 0.75}
+    for digits in range(1, _MOST_DIGITS + 1):
+        roundings.setdefault(tuple(float(f"{number:.{digits - 1}e}") for number in exact), digits)
+    return roundings
+
+
+def _coin(number: float) -> float:
+    """About the nearest of 1, 2, 5, 10, 20 and so on, which are a third of a decade apart."""
+    power, third = divmod(round(3 * math.log10(abs(number))), 3)
+    return math.copysign(float(f"{(1, 2, 5)[third]}e{power}"), number)
+
+
+def _scaled(table: Table, answer: Terms, terms: int) -> tuple[list[int], list[float]]:
+    """The most influential column counts once. What is added comes before what is taken away."""
+    columns, fitted, influences = (part[:terms].tolist() for part in answer)
+    schema = table.schema
+    names = [schema.names[column] if schema.named else column for column in columns]
+    order = sorted(range(terms), key=names.__getitem__)
+    unit = fitted[max(order, key=lambda term: round(abs(influences[term]), 6))] or math.nan
+    order.sort(key=lambda term: fitted[term] / unit < 0)
+    return [columns[term] for term in order], [fitted[term] / unit for term in order]
+
+
+def linear_split(cut: Cut, bud: Bud) -> tuple[LinearSplit, Bools]:
+    """The test, and the rows of its first branch. Gaps that were never seen go the heavier way."""
+    threshold = shortest_between(cut.low, cut.high)
+    below, absent = cut.sums <= threshold, np.isnan(cut.sums)
+    gaps = bool(absent.any())
+    gaps_below = cut.gaps_below if gaps else bud.weights[below].sum() > bud.weight * (0.5 - 1e-9)
+    pairs = [number for pair in zip(cut.columns, cut.coefficients, strict=True) for number in pair]
+    split = LinearSplit([threshold, *pairs], 0 if gaps_below else 1, gaps, cut.gain)
+    return split, below | absent if gaps_below else below
+
+
+def shortest_between(low: float, high: float) -> float:
+    """The shortest decimal between two sums, kept clear of both so that no rounding can matter."""
+    middle, reach = low / 2 + high / 2, 0.98 * (high / 2 - low / 2)
+    if abs(middle) <= reach:
+        return 0.0
+    first = -math.floor(math.log10(abs(middle)))
+    rounded = (round(middle, first + places) for places in range(17))
+    return next((number for number in rounded if abs(number - middle) < reach), low)

@@ -1,0 +1,58 @@
+"""The oblique tree: grow with linear tests where they pay, then prune as CART does."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from clearwood.data.sample import Sample
+from clearwood.learners.oblique.search import LinearSearch, numeric_columns
+from clearwood.learners.oblique.stepping import SteppedGrowth
+from clearwood.learners.settings import check_number, check_whole
+from clearwood.learners.trees.complexity import cross_validated_alpha, prune_at
+from clearwood.learners.trees.grow import Growth, grow
+from clearwood.models.tree import Tree
+
+
+@dataclass(frozen=True, kw_only=True)
+class Oblique:
+    max_terms: int = 4
+    ccp_alpha: float | None = None  # None is chosen by cross-validation
+    max_depth: int | None = None
+    max_leaf_nodes: int | None = None
+    min_samples_leaf: float = 1
+
+    def __post_init__(self) -> None:
+        check_whole("max_terms", self.max_terms, 1)
+        if self.ccp_alpha is not None:
+            check_number("ccp_alpha", self.ccp_alpha, 0)
+        self._growth()
+
+    def fit(self, sample: Sample, rng: np.random.Generator) -> Tree:
+        tree, alpha = self._grow(sample, rng), self.ccp_alpha
+        if alpha is None:
+            alpha = cross_validated_alpha(tree, sample, lambda part: self._grow(part, rng), rng)
+        return prune_at(tree, sample.regrets, alpha)
+
+    def _growth(self) -> Growth:
+        return Growth(
+            criterion="entropy",
+            max_depth=self.max_depth,
+            max_leaf_nodes=self.max_leaf_nodes,
+            min_samples_leaf=self.min_samples_leaf,
+        )
+
+    def _grow(self, sample: Sample, rng: np.random.Generator) -> Tree:
+        """Search on weights tilted by the costs, but keep the true counts."""
+        tilted = sample.tilted()
+        if min(self.max_terms, len(numeric_columns(sample.table.schema))) < 2:
+            tree = grow(tilted, self._growth(), rng)
+        else:
+            growth = SteppedGrowth(tilted, self._growth(), rng)
+            search = LinearSearch(tilted, self.max_terms, growth.limits)
+            for bud in growth:
+                if search.is_spent(bud):
+                    growth.finish_branch()
+                elif found := search.better_split(bud):
+                    growth.substitute(*found)
+            tree = growth.tree()
+        return tree if tilted is sample else replace(tree, counts=tree.counts / sample.tilt)

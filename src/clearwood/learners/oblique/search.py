@@ -1,0 +1,130 @@
+"""Whether a node is better split by a linear test than by its best test on one column."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from clearwood.arrays import Array, Bools, Floats, Ints
+from clearwood.data.inner import fingerprints
+from clearwood.data.sample import Sample
+from clearwood.data.schema import Kind, Schema
+from clearwood.kernels import directions
+from clearwood.kernels.growth import Limits
+from clearwood.kernels.regression import Regression
+from clearwood.learners.oblique.decimals import Cut, linear_split, short_cut
+from clearwood.learners.oblique.stepping import Bud, LinearSplit
+
+_MOST_ROWS = 2000  # that a direction is fitted to; its cut always sees every row
+_MOST_COLUMNS = 48  # that compete for the terms of one test
+_DISCOUNT = 0.3  # on a term's description length, since the cut of a plain test pays nothing
+_LEAST_PRICES = 8  # a node whose entropy is worth fewer terms than this gets plain tests
+_RIDGE, _SLIGHT_RIDGE = 1.0, 1e-4
+_NEARLY_ALL = 0.7  # of a node's entropy
+_COARSENESS = 1.05  # how much more an exact cut may gain than the search's binned one
+
+
+def numeric_columns(schema: Schema) -> Ints:
+    """Those that can be terms, in an order that does not depend on the frame's."""
+    order = schema.neutral_order
+    return np.asarray(order[schema.kinds[order] == Kind.NUMERIC.value])
+
+
+class LinearSearch:
+    """Holds the working memory for the nodes of one tree."""
+
+    def __init__(self, sample: Sample, max_terms: int, limits: Limits) -> None:
+        self._table, self._cells, self._limits = sample.table, sample.table.cells, limits
+        columns, classes = numeric_columns(sample.table.schema), sample.n_classes
+        size, terms = min(len(sample), _MOST_ROWS + classes), min(max_terms, len(columns))
+        slots = min(len(columns), max(_MOST_COLUMNS, terms)) + 1
+        self._naming = math.log2(len(columns))
+        self._answer = directions.Terms(np.empty(terms, np.int32), *np.empty((2, terms)))
+        self._candidates = directions.Candidates(
+            columns=columns,
+            facts=np.empty((len(columns), 3)),
+            chosen=np.empty(slots, np.int32),
+            gaps=np.empty((slots, size), bool),
+            sides=np.empty(classes),
+            counts=np.empty((directions.BINS + 1) * classes),
+            occupied=np.empty(directions.BINS + 1, np.int32),
+            left=np.empty(classes),
+            within=np.empty(classes),
+        )
+        terms += 2  # the intercept, and one on trial
+        self._model = Regression(
+            block=np.ones((slots, size)),
+            targets=np.empty(size),
+            slots=np.zeros(terms, np.int32),
+            coefficients=np.empty(terms),
+            sums=np.empty(size),
+            slopes=np.empty(size),
+            curved=np.empty((terms, size)),
+            factor=np.empty((terms, terms)),
+            step=np.zeros(terms),
+            scratch=np.empty(size),
+            ridge=_RIDGE,
+        )
+
+    def is_spent(self, bud: Bud) -> bool:
+        """Whether so little is left to learn that a linear test, here or below, would fit noise."""
+        return bud.entropy < _LEAST_PRICES * self._price(bud)
+
+    def better_split(self, bud: Bud) -> tuple[LinearSplit, Bools] | None:
+        """The test, if one is worth more than the bud's own, and the rows of its first branch."""
+        price = self._price(bud)
+        if directions.worth(bud.entropy, 2, price) <= bud.gain:
+            return None
+        rows, labels, weights = self._thinned(bud)
+        slots = directions.gather(
+            self._cells, rows, labels, weights, bud.column, self._candidates, self._model.block
+        )
+        node = labels, weights, slots
+        cut = self._search(bud, node, self._model, bud.gain)
+        if cut and _NEARLY_ALL * bud.entropy < cut.gain < bud.entropy - price:
+            # The ridge that steadies a noisy fit also tilts it off a clean boundary.
+            loose = self._model._replace(ridge=_SLIGHT_RIDGE)
+            to_beat = directions.worth(cut.gain, len(cut.columns), price) + price
+            cut = self._search(bud, node, loose, to_beat) or cut
+        return linear_split(cut, bud) if cut else None
+
+    def _search(
+        self, bud: Bud, node: tuple[Ints, Floats, int], model: Regression, to_beat: float
+    ) -> Cut | None:
+        price, limits, answer = self._price(bud), self._limits, self._answer
+        terms, gain = directions.search(
+            *node, price, limits.least, limits.logs, self._candidates, model, answer
+        )
+        if not terms or directions.worth(gain * _COARSENESS, terms, price) <= to_beat:
+            return None
+        cut = short_cut(self._table, bud, answer, terms, limits, price / 2)
+        return cut if cut and directions.worth(cut.gain, terms, price) > to_beat else None
+
+    def _price(self, bud: Bud) -> float:
+        """Of a further term, in bits: naming its column, and a coefficient as fine as the rows."""
+        return _DISCOUNT * (self._naming + math.log2(max(bud.weight, 2)) / 2)
+
+    def _thinned(self, bud: Bud) -> tuple[Ints, Ints, Floats]:
+        """Of a large node, some rows of each class, reweighted to stand for the rest.
+
+        They are picked by their contents, so neither their order nor their copies matter.
+        """
+        if len(bud.rows) <= _MOST_ROWS:
+            return bud.rows, bud.labels, bud.weights
+        keys = self._keys[bud.rows]
+        kept, distinct = np.arange(len(keys)), np.unique(keys)
+        if len(distinct) > _MOST_ROWS:
+            edges = np.searchsorted(distinct, np.arange(len(bud.counts) + 1))
+            quota = _MOST_ROWS // np.count_nonzero(bud.counts) + 1
+            highest = distinct[np.minimum(edges[:-1] + quota, edges[1:]) - 1]
+            kept = np.flatnonzero(keys <= highest[bud.labels])
+        _, first, copies = np.unique(keys[kept], return_index=True, return_inverse=True)
+        labels, weights = bud.labels[kept[first]], np.bincount(copies, bud.weights[kept])
+        scale = bud.counts[labels] / np.bincount(labels, weights)[labels]
+        return bud.rows[kept[first]], labels, weights * scale
+
+    @cached_property
+    def _keys(self) -> Array:
+        """By row of the table: its class, plus a fraction that comes from its values."""
+        assert self._table.labels is not None
+        return np.asarray(self._table.labels + (fingerprints(self._table) >> 28) / 2.0**36)
