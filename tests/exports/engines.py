@@ -95,10 +95,11 @@ def create(connection, dialect, frame, table='"data"', types=None):
 
 def run_sql(dialect, model, frame, types=None):
     with database(dialect) as connection:
-        create(connection, dialect, frame, types=types)
-        cursor = connection.execute(export(model, "sql", dialect=dialect))
+        create(connection, dialect, frame.assign(key=range(len(frame))), types=types)
+        cursor = connection.execute(export(model, "sql", dialect=dialect, keep="key"))
         names, rows = [column[0] for column in cursor.description], cursor.fetchall()
-    assert names == ["prediction", *model.schema.probability_names]
+    assert names == ["key", "prediction", *model.schema.probability_names]
+    rows = [row[1:] for row in sorted(rows)]  # a table keeps its rows in no particular order
     assert {type(share) for row in rows for share in row[1:]} == {float}
     return [row[0] for row in rows], [row[1:] for row in rows]
 

@@ -74,6 +74,14 @@ def test_null_blends_as_the_model_does(engine):
 
 
 @in_code
+def test_certain_members_do_not_divide_as_whole_numbers(engine):
+    rows = frame(x=[1.0, 2.0])
+    members = tuple(fit("tree", rows, list(y), missing="blend") for y in ("ab", "ba"))
+    model = replace(fit("forest", rows, list("ab"), n_estimators=2), members=members, hard=False)
+    assert assert_agrees(engine, model, rows)[1].tolist() == [[0.5, 0.5]] * 2
+
+
+@in_code
 def test_one_null_does_not_wipe_out_the_other_rules(engine):
     schema = encode(frame(u=[0.0, 2.0], v=[0.0, 2.0]), ["b", "a"]).schema
     premises = (*(Premise((Interval(column, low=1),)) for column in schema.columns), Premise())

@@ -76,6 +76,7 @@ def blends(query: Query, tree: Tree, outcomes: Floats) -> list[Sql]:
                 elif outcomes[branch.node, part]:
                     ends.append((branch, outcomes[branch.node, part]))
             formulas[node] = total([*terms, weighed(ends[::-1])] if ends else terms), height
-        return formulas[0][0] if formulas else double(number(outcomes[0, part]))
+        # In SQLite the branch that is taken sets the type, and whole numbers divide as such.
+        return double(formulas[0][0] if formulas else number(outcomes[0, part]))
 
     return [blend(part) for part in range(outcomes.shape[1])]
