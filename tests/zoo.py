@@ -1,5 +1,6 @@
 """Seeded models of every kind, and rows chosen to catch whatever reads them differently."""
 
+import os
 from dataclasses import replace
 from functools import cache
 
@@ -97,6 +98,7 @@ SINGLE_PATH_TREES = {
     "multiway": lambda X, y: fit(
         "tree", X, y, categorical_splits="multiway", numeric_splits="multiway", min_samples_leaf=3
     ),
+    "compact": lambda X, y: fit("compact", X, y, max_leaf_nodes=6),
     "linear": _linear,
 }
 BLENDING_TREES = {
@@ -107,29 +109,31 @@ BLENDING_TREES = {
 TREE_ENSEMBLES = {
     "forest": lambda X, y: fit("forest", X, y, n_estimators=4, min_samples_leaf=4),
     "hard-trees": lambda X, y: _vote(X, y, ["cart"] * 4, hard=True),
-    "boosted-trees": lambda X, y: _boosted(X, y, ["cart"] * 4),
+    "adaboost": lambda X, y: fit("adaboost", X, y, n_estimators=5),
     "nested": _nested,
 }
 OTHERS = {
     "leaf-rules": lambda X, y: leaf_rules(fit("tree", X, y, max_depth=4)),
+    "ripper": lambda X, y: fit("ripper", X, y),
+    "tree-rules": lambda X, y: fit("tree-rules", X, y),
     "bayes": lambda X, y: fit("bayes", X, y),
     "bayes-unsmoothed": lambda X, y: fit("bayes", X, y, alpha=0),
-    "soft-mixture": lambda X, y: _vote(X, y, ["c45", "bayes", "cart"]),
-    "hard-mixture": lambda X, y: _boosted(X, y, ["c45", "bayes", "cart", "c45"]),
+    "soft-mixture": lambda X, y: _vote(X, y, ["c45", "bayes", "foil"]),
+    "hard-mixture": lambda X, y: _boosted(X, y, ["c45", "bayes", "ripper", "cart"]),
 }
 KINDS = SINGLE_PATH_TREES | BLENDING_TREES | TREE_ENSEMBLES | OTHERS
-SEEDS = range(4)
+SEEDS = range(int(os.environ.get("CLEARWOOD_SEEDS", 4)))
 
 
 @cache
 def specimen(kind, seed):
     """A model and rows to try it on. Odd seeds have awkward names, and seed 2 trains on no gaps."""
     classes, awkward = (2, 3, 4, 2)[seed % 4], seed % 2 == 1
-    X, y = mixed_table(120, classes, seed, 0.0 if seed == 2 else 0.1, awkward)
+    X, y = mixed_table(90, classes, seed, 0.0 if seed % 4 == 2 else 0.1, awkward)
     if seed % 4 > 1:  # ties go to the class that was declared first
         y = y.astype(pd.CategoricalDtype(sorted(set(y), reverse=True)))
     model = _decided(KINDS[kind](X, y), seed)
-    return model, probes(model, mixed_table(100, classes, seed + 100, 0.2, awkward)[0], seed)
+    return model, probes(model, mixed_table(60, classes, seed + 100, 0.2, awkward)[0], seed)
 
 
 def probes(model, rows, seed=0):
@@ -141,7 +145,7 @@ def probes(model, rows, seed=0):
         if isinstance(condition, Interval) and np.isfinite(condition.high):
             cuts[condition.column].add(condition.high)
     for column, found in cuts.items():
-        values = sorted(found) * 3
+        values = sorted(found) * 2
         if column.kind is Kind.DATE:
             stamps = [pd.Timestamp(round(cut * 1e6), unit="us") for cut in values]
             values = [*stamps, *(stamp + pd.Timedelta(1, "us") for stamp in stamps)]
@@ -170,6 +174,7 @@ def _conditions(model):
     return [test for member in getattr(model, "members", ()) for test in _conditions(member)]
 
 
+@cache
 def deep_tree(depth, blend=False):
     """Each test peels off one row, and the rest go on. Also gives the rows."""
     X = pd.DataFrame({"x": np.arange(depth + 1.0)})

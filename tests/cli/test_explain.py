@@ -20,6 +20,7 @@ def fitted(cli, examples, tmp_path):
     [
         ("cart", "Its path through the tree"),
         ("c45", "the row takes 5 paths"),
+        ("ripper", "OTHERWISE species = Adelie"),
         ("bayes", "Each column's evidence for Adelie"),
         ("forest", "adds to the probability of"),
         ("adaboost", "Log odds"),

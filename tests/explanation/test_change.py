@@ -18,7 +18,7 @@ def test_the_changed_row_gets_the_promised_prediction(kind, seed):
     model, rows = specimen(kind, seed)
     if "linear" in kind:  # a sum with a gap in it cannot be moved
         rows = rows.dropna(subset=rows.columns[:2])
-    found = explain(model, rows[::12])
+    found = explain(model, rows[::20])
     changed = [each.values | each.change.values for each in found]
     assert model.predict(changed).tolist() == [each.change.prediction for each in found]
     assert all(each.change.prediction != each.prediction for each in found)

@@ -100,9 +100,10 @@ def test_bayes_evidence_is_the_log_density_and_nothing_for_a_gap():
     assert not gap.contributions["x"].any()
 
 
+@pytest.mark.parametrize("kind", ["leaf-rules", "ripper", "tree-rules"])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_rule_that_fired_gives_the_probabilities(seed):
-    model, rows = specimen("leaf-rules", seed)
+def test_the_rule_that_fired_gives_the_probabilities(kind, seed):
+    model, rows = specimen(kind, seed)
     covered = {rule: rule.covers(rows) for rule in model.rules}
     for at, each in enumerate(explain(model, rows)):
         assert each.rule is next(rule for rule in model.rules if covered[rule][at])

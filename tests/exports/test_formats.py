@@ -9,6 +9,7 @@ import sys
 from dataclasses import replace
 from decimal import Decimal
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -88,6 +89,12 @@ def test_nan_is_missing_and_narrow_types_are_widened(dialect):
     assert run_sql(dialect, model, rows[1:], {"x": "DECIMAL(9, 2)"})[0] == ["a"]
     assert model.predict(pd.DataFrame({"x": np.float32([0.15])})).tolist() == ["b"]
     assert run_sql(dialect, model, rows[1:], {"x": "REAL"})[0] == ["b"]
+
+
+def test_duckdb_takes_a_blank_for_a_gap_but_not_other_text(stump):
+    assert run_sql("duckdb", stump, pd.DataFrame({"x": ["2", " ", ""]}))[0] == ["b", "a", "a"]
+    with pytest.raises(duckdb.ConversionException, match="1,5"):
+        run_sql("duckdb", stump, pd.DataFrame({"x": ["1,5"]}))
 
 
 def test_sqlite_reads_an_imported_csv_file_which_is_all_text():

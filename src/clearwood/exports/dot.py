@@ -7,7 +7,7 @@ from clearwood.models.model import Model
 from clearwood.models.text import name_text, rows_text, shares_text
 from clearwood.models.tree import Tree
 
-_WIDTH = 32  # characters in a line of a label
+_WIDTH = 48  # characters in a line of a label
 _THICKEST = 6.0
 
 

@@ -10,7 +10,11 @@ from clearwood.exports.sql.syntax import Sql, among, case, cast, double, number,
 
 # Where these are not listed, a number is simply cast and a date stays a timestamp.
 _NUMBER = {
-    "duckdb": "NULLIF(CAST(value AS DOUBLE), 'NaN')",
+    # One blank cell makes DuckDB import a column as text. Other text is still an error.
+    "duckdb": """NULLIF(
+        COALESCE(TRY_CAST(value AS DOUBLE), CAST(NULLIF(TRIM(CAST(value AS TEXT)), '') AS DOUBLE)),
+        'NaN'
+    )""",
     "postgres": "NULLIF(CAST(value AS DOUBLE PRECISION), 'NaN')",
     "spark": "NULLIF(CAST(value AS DOUBLE), CAST('NaN' AS DOUBLE))",
     "databricks": "NULLIF(CAST(value AS DOUBLE), CAST('NaN' AS DOUBLE))",

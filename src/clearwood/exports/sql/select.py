@@ -1,5 +1,6 @@
 """Any model's probabilities and decision as SQL."""
 
+import math
 import re
 
 from sqlglot import exp
@@ -34,6 +35,7 @@ from clearwood.models.rule_set import RuleSet
 from clearwood.models.tree import Tree
 
 MOST_CELLS = 250_000  # leaves or rules, times classes
+_SUBTOTALS = 400  # working columns that an ensemble's votes are spread over
 _NEGLIGIBLE = -300.0  # PostgreSQL raises an error where others let EXP underflow to 0
 
 
@@ -103,7 +105,12 @@ def _vote(query: Query, ensemble: Ensemble) -> list[Sql]:
         [_times(vote, part) for part in _output(query, member, ensemble.hard)]
         for member, vote in zip(ensemble.members, ensemble.votes, strict=True)
     ]
-    totals = [grouped(total(list(parts))) for parts in zip(*outputs, strict=True)]
+    # DuckDB plans many short formulas several times faster than one long one.
+    size = math.ceil(len(outputs) * len(ensemble.classes) / _SUBTOTALS)
+    totals = []
+    for parts in zip(*outputs, strict=True):
+        groups = [total(list(parts[at : at + size])) for at in range(0, len(parts), size)]
+        totals.append(grouped(total(_defined(query, "votes", groups))))
     if ensemble.sharpness is None or ensemble.offsets is None:
         return [_over(part, number(ensemble.votes.sum())) for part in totals]
     scores = [_times(ensemble.sharpness, part) for part in totals]
