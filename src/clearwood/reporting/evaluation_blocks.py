@@ -28,7 +28,7 @@ _MEANINGS = {
     "log_loss": "The error of its probabilities; lower is better.",
 }
 _MEANINGS_OVER_CLASSES = {
-    "precision": "When it predicts a class, how often it is right; the mean over classes.",
+    "precision": "How often a prediction is right; the mean over classes.",
     "f1": "Precision and recall as one number; the mean over classes.",
     "auc": "How often it ranks a class's row above another's; 0.5 is chance.",
 }

@@ -55,6 +55,8 @@ def _tree_blocks(tree: Tree) -> Iterator[Block]:
         yield _tree_picture(tree)
     branches = outline(tree, _MOST_LISTED, _DEEPEST_LISTED)
     caption = "Follow the conditions that a row meets, down to its prediction."
+    if tree.smoothed is not None:
+        caption += " Probabilities are tempered, so that a few rows never make a certainty."
     if tree.blends:
         caption += " A row that lacks a tested value goes down every branch, in proportion."
     if hidden := sum(branch.leaves for branch in branches if branch.is_folded):
@@ -95,7 +97,7 @@ def _rules_grid(model: RuleSet) -> Grid:
         rows.append(
             [
                 Number(number, str(number)),
-                "\nand ".join(map(str, rule.premise.shown)) or "any other row",
+                str(rule.premise).replace(" AND ", "\nAND ") or "any other row",
                 name_text(rule.label),
                 Number(rule.rows, amount_text(rule.rows)),
                 Number(rule.coverage, percent_text(rule.coverage)),

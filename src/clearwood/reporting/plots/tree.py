@@ -180,7 +180,7 @@ def _count(place: _Place) -> str:
     branch = place.branch
     if branch.is_folded or not branch.weight:
         return branch.size
-    return f"{percent_text(branch.share)} of {branch.size}"
+    return f"{percent_text(branch.share)} likely, {branch.size}"
 
 
 def _width(words: str, *, bold: bool = False) -> float:
