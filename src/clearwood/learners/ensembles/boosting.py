@@ -11,7 +11,7 @@ from clearwood.data.sample import Sample
 from clearwood.errors import warn
 from clearwood.learners.drawing import Line
 from clearwood.learners.foreign import as_learner
-from clearwood.learners.settings import check_choice, check_flag, check_whole
+from clearwood.learners.settings import check_choice, check_flag, check_number, check_whole
 from clearwood.learners.trees.presets import tree
 from clearwood.models.ensemble import Ensemble, decisions
 from clearwood.models.model import Model
@@ -28,12 +28,16 @@ class AdaBoost:
     n_estimators: int = 50
     algorithm: str = "samme"
     resample: bool | None = None  # None draws for M1, and passes on the weights for SAMME
+    learning_rate: float = 1.0
+    voting: str = "hard"
     balanced: bool = False
 
     def __post_init__(self) -> None:
         check_whole("n_estimators", self.n_estimators, 1)
         check_choice("algorithm", self.algorithm, ("samme", "m1"))
         check_flag("resample", self._resamples)
+        check_number("learning_rate", self.learning_rate, 0, 1, above=True)
+        check_choice("voting", self.voting, ("hard", "soft"))
         check_flag("balanced", self.balanced)
 
     @property
@@ -55,7 +59,7 @@ class AdaBoost:
             method="AdaBoost",
             members=tuple(members),
             votes=np.array(votes),
-            hard=True,
+            hard=self.voting == "hard",
             sharpness=surest / max(surest, float((first - second).max())),
             offsets=safe_log(present / sample.tilt),  # takes the costs out of the probabilities
         )
@@ -88,6 +92,7 @@ class AdaBoost:
                     break
                 # A perfect member is taken to have missed half a case, so its vote is finite.
                 odds = rivals * ((1 - error) / error if error else 2 * cases + 1)
+                odds **= self.learning_rate
                 members.append(member)
                 votes.append(math.log(odds) if error else max([math.log(odds), *votes]))
                 np.add.at(totals.reshape(-1), cells + decided, votes[-1])
