@@ -136,6 +136,10 @@ class AdaBoostClassifier(_Ensemble, Wrapper):
     algorithm : ``"samme"``, or ``"m1"``, whose members must get over half of the weight right.
     resample : draw each member's rows by weight, rather than pass the weights on. By default, M1
         draws and SAMME does not.
+    learning_rate : 1 is the textbook's. Less takes smaller steps, and counts uneven weights as
+        fewer cases. By default it is 1, but 0.5 for SAMME over a pruned tree.
+    voting : ``"hard"`` gives a member's vote to its prediction; ``"soft"`` spreads it by its
+        probabilities.
     balanced : start with equal weight on every class, and undersample the common ones each round.
     """
 
@@ -144,5 +148,7 @@ class AdaBoostClassifier(_Ensemble, Wrapper):
     n_estimators: int = 50
     algorithm: str = "samme"
     resample: bool | None = None
+    learning_rate: float | None = None
+    voting: str = "hard"
     balanced: bool = False
     random_state: Any = 0

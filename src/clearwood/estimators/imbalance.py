@@ -48,7 +48,8 @@ class ThresholdClassifier(Wrapper):
     Parameters
     ----------
     estimator : any Clearwood or scikit-learn classifier; by default, the compact tree.
-    positive : the class that you are looking for; by default, the rarest.
+    positive : the class that you are looking for; by default the dearer to miss, or else the
+        one that means yes, or else the rarest.
     threshold : a probability; or a metric to tune it for on five inner folds, one of
         ``"balanced_accuracy"``, ``"f1"``, ``"f2"``, ``"mcc"``, ``"kappa"``, ``"precision"``,
         ``"recall"``, ``"specificity"``, ``"accuracy"`` and ``"cost"``; or ``None`` for the one

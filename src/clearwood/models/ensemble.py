@@ -23,6 +23,7 @@ from clearwood.models.model import Model, State, require
 from clearwood.models.softmax import softmax
 from clearwood.models.text import name_text, percent_text
 from clearwood.models.tree import Tree
+from clearwood.models.tree_votes import add_tree_shares
 from clearwood.work import checkpoint
 
 _METHODS = ("Random forest", "Bagging", "AdaBoost")
@@ -82,10 +83,19 @@ class Ensemble(Model):
     def totals(self, table: Table, rows: Ints) -> Floats:
         """Row x class: the weighted votes. The table must have this schema."""
         totals = np.zeros((len(rows), len(self.schema.classes)))
+        if not self.hard and self._single_path_trees:
+            add_tree_shares(self._single_path_trees, self.votes, table, rows, totals)
+            return totals
         for member, vote in zip(self.members, self.votes, strict=True):
             checkpoint()
             totals += vote * self.output(member, table, rows)
         return totals
+
+    @cached_property
+    def _single_path_trees(self) -> list[Tree]:
+        """The members, if all are trees that send each row to one leaf."""
+        trees = [tree for tree in self.members if isinstance(tree, Tree) and not tree.blends]
+        return trees if len(trees) == len(self.members) else []
 
     def from_totals(self, totals: Floats) -> Floats:
         if self.sharpness is None or self.offsets is None:

@@ -11,7 +11,9 @@ from clearwood.data.sample import Sample
 from clearwood.errors import warn
 from clearwood.learners.drawing import Line
 from clearwood.learners.foreign import as_learner
+from clearwood.learners.learner import Learner
 from clearwood.learners.settings import check_choice, check_flag, check_number, check_whole
+from clearwood.learners.trees.learner import TreeLearner
 from clearwood.learners.trees.presets import tree
 from clearwood.models.ensemble import Ensemble, decisions
 from clearwood.models.model import Model
@@ -19,6 +21,7 @@ from clearwood.models.softmax import safe_log
 from clearwood.work import checkpoint, progress
 
 _TRIES = 10  # draws in one round
+_LEAST_WORTH = 0.25  # any less, and members are pruned too hard to add much
 _LIGHTEST = 1e-12  # no row falls below this share of its first weight, so none underflows
 
 
@@ -28,7 +31,7 @@ class AdaBoost:
     n_estimators: int = 50
     algorithm: str = "samme"
     resample: bool | None = None  # None draws for M1, and passes on the weights for SAMME
-    learning_rate: float = 1.0
+    learning_rate: float | None = None  # None is 1, but 0.5 for SAMME over a pruned tree
     voting: str = "hard"
     balanced: bool = False
 
@@ -36,7 +39,8 @@ class AdaBoost:
         check_whole("n_estimators", self.n_estimators, 1)
         check_choice("algorithm", self.algorithm, ("samme", "m1"))
         check_flag("resample", self._resamples)
-        check_number("learning_rate", self.learning_rate, 0, 1, above=True)
+        if self.learning_rate is not None:
+            check_number("learning_rate", self.learning_rate, 0, 1, above=True)
         check_choice("voting", self.voting, ("hard", "soft"))
         check_flag("balanced", self.balanced)
 
@@ -72,16 +76,22 @@ class AdaBoost:
         rows, cases = sample.rows, float(sample.class_totals.sum())
         rivals = 1 if self.algorithm == "m1" else int(np.count_nonzero(sample.class_totals)) - 1
         line = Line.of(sample) if self._resamples or self.balanced else None
-        weights = self._first_weights(sample)
-        lightest, totals = _LIGHTEST * weights, np.zeros((len(rows), sample.n_classes))
+        first = weights = self._first_weights(sample)
+        rate = self._rate(learner)
+        lightest, totals = _LIGHTEST * first, np.zeros((len(rows), sample.n_classes))
         cells = np.arange(0, totals.size, sample.n_classes)
         members: list[Model] = []
         votes: list[float] = []
         with progress("Boosting", self.n_estimators) as advance:
             for own in np.random.default_rng(rng.integers(2**63)).spawn(self.n_estimators):
+                # Tempered, a member is told how many equal cases the uneven weights are worth.
+                worth = cases / float(np.sum(weights**2 / first)) if rate < 1 else 1.0
+                worth = max(worth, _LEAST_WORTH)
                 for _ in range(1 if line is None else _TRIES):
                     checkpoint()
-                    member = learner.fit(self._training(sample, weights, line, own), own)
+                    member = learner.fit(self._training(sample, weights, worth, line, own), own)
+                    if member.size == 1 and worth < 1:  # too few cases to show anything
+                        member = learner.fit(self._training(sample, weights, 1.0, line, own), own)
                     decided = decisions(member, sample.table, rows)
                     wrong = decided != sample.labels
                     error = float(np.einsum("r,r", weights, wrong)) / cases
@@ -92,7 +102,7 @@ class AdaBoost:
                     break
                 # A perfect member is taken to have missed half a case, so its vote is finite.
                 odds = rivals * ((1 - error) / error if error else 2 * cases + 1)
-                odds **= self.learning_rate
+                odds **= rate
                 members.append(member)
                 votes.append(math.log(odds) if error else max([math.log(odds), *votes]))
                 np.add.at(totals.reshape(-1), cells + decided, votes[-1])
@@ -103,6 +113,13 @@ class AdaBoost:
                 advance(len(members))
         return members, votes, totals
 
+    def _rate(self, learner: Learner) -> float:
+        """A pruned tree takes weight for evidence, so full steps make it keep leaves for noise."""
+        if self.learning_rate is not None:
+            return float(self.learning_rate)
+        pruned = isinstance(learner, TreeLearner) and learner.pruning is not None
+        return 0.5 if pruned and self.algorithm == "samme" else 1.0
+
     def _first_weights(self, sample: Sample) -> Floats:
         factors = sample.tilt
         if self.balanced:
@@ -110,7 +127,12 @@ class AdaBoost:
         return sample.weights * sample.class_scale(factors)[sample.labels]
 
     def _training(
-        self, sample: Sample, weights: Floats, line: Line | None, rng: np.random.Generator
+        self,
+        sample: Sample,
+        weights: Floats,
+        worth: float,
+        line: Line | None,
+        rng: np.random.Generator,
     ) -> Sample:
         """What one member learns from. The costs are in the weights already."""
         if line is not None and self.balanced:
@@ -123,6 +145,8 @@ class AdaBoost:
             weights *= fewest * np.count_nonzero(sizes) / weights.sum()
         if line is not None and self._resamples:
             weights = line.bootstrap(weights, rng, balanced=False)
+        elif worth < 1:
+            weights = weights * worth
         return Sample(sample.table, sample.rows, weights).reweighted(weights)
 
     def _report_stop(self, members: int, rivals: int) -> None:

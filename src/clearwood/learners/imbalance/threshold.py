@@ -17,6 +17,7 @@ from clearwood.models.model import Model
 from clearwood.work import run_jobs
 
 _FOLDS = 5
+_AFFIRMATIVE = ("1", "1.0", "true", "yes")
 # Of the weights of true and false positives and negatives, one of each for every threshold.
 _SCORES: dict[str, Callable[[Floats, Floats, Floats, Floats], Floats]] = {
     "balanced_accuracy": lambda tp, fp, fn, tn: tp / (tp + fn) + tn / (tn + fp),
@@ -38,7 +39,7 @@ METRICS = (*_SCORES, "accuracy", "cost")
 @dataclass(frozen=True)
 class Thresholded:
     learner: Learner
-    positive: Any = None  # the rarest class by default
+    positive: Any = None  # by default, see usual_positive
     threshold: float | str | None = None  # a number, a metric to tune for, or what the costs imply
 
     def __post_init__(self) -> None:
@@ -48,7 +49,7 @@ class Thresholded:
             check_number("threshold", self.threshold, 0, 1)
 
     def fit(self, sample: Sample, rng: np.random.Generator) -> Model:
-        positive = rarest_class(sample)
+        positive = usual_positive(sample)
         if self.positive is not None:
             positive = sample.table.schema.class_code(self.positive, "positive")
         model, threshold = self.learner.fit(sample, rng), self.threshold
@@ -82,6 +83,15 @@ class Thresholded:
         return best_threshold(
             probabilities[:, positive], labels, positive, weights, savings, metric
         )
+
+
+def usual_positive(sample: Sample) -> int:
+    """Of two classes, the dearer to miss, or else the one that means yes; otherwise the rarest."""
+    if sample.n_classes > 2:
+        return rarest_class(sample)
+    stakes = sample.regrets.sum(axis=1)
+    yes = [str(label).lower() in _AFFIRMATIVE for label in sample.table.schema.classes]
+    return max((1, 0), key=lambda code: (stakes[code], yes[code], code == rarest_class(sample)))
 
 
 def rarest_class(sample: Sample) -> int:

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+import clearwood as cw
+from clearwood.cli.options import LearnOptions
+from clearwood.cli.recipe import rare_class_hint
+from clearwood.data.encode import encode
+from clearwood.data.sample import Sample
+
+
+@pytest.fixture
+def fit(cli, examples):
+    table = ["fit", examples / "penguins.csv", "--target", "species", "--missing", "NA"]
+    return lambda words, *more, exits=0: cli(*table, *words.split(), *more, exits=exits)
+
+
+def test_members_resampling_and_a_threshold(fit, tmp_path):
+    members = "-l bagging --set estimator=c45 --set estimator.max_depth=1 --set n_estimators=2"
+    fit(f"{members} --balance under --threshold 0.3 --positive Gentoo -o", tmp_path / "model")
+    model = cw.load(tmp_path / "model")
+    assert "Predicts Gentoo when its probability is 0.3 or more." in model.describe()
+    assert [(tree.depth, tree.weights[0]) for tree in model.members] == [(1, 3 * 68)] * 2
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--balance smoat", "--balance cannot be 'smoat'"),
+        ("--threshold 30", "--threshold cannot be 30"),
+        ("--threshold best", "neither a probability"),
+        ("--positive Emperor", "'Emperor'"),
+    ],
+)
+def test_a_bad_option_is_named(fit, words, message):
+    assert message in " ".join(fit(words, exits=2).output.split())
+
+
+def test_the_hint_is_for_a_rare_class_that_nothing_helps():
+    rare, even = (
+        Sample.of(encode(np.zeros((20, 1)), ["no"] * (20 - n) + ["yes"] * n)) for n in (2, 8)
+    )
+    assert "yes is only 10% of the rows" in rare_class_hint(rare, LearnOptions())
+    assert rare_class_hint(rare, LearnOptions(balance="over")) is None
+    assert rare_class_hint(even, LearnOptions()) is None
