@@ -94,6 +94,13 @@ def test_the_constant_guess_is_the_cheapest_class():
     assert comparison.table["cost"].is_monotonic_increasing
 
 
+def test_the_constant_guess_suits_the_metric():
+    X, y = np.arange(40.0)[:, None], ["a", "a", "a", "b"] * 10
+    assert compare(RIVALS, X, y, metric="f1")["constant"].metrics["f1"] == 0.4
+    by_accuracy = compare(RIVALS, X, y, costs={"b": 9}, metric="accuracy")
+    assert by_accuracy["constant"].metrics["accuracy"] == 0.75
+
+
 @pytest.mark.parametrize(
     ("estimators", "options", "message"),
     [
@@ -125,7 +132,7 @@ def test_sizes_are_the_estimators_own_results_beside_a_forest():
 
 
 def test_sizes_stop_once_the_trees_do():
-    assert max(evaluate_sizes(TreeClassifier(max_depth=2), *corner(100), folds=2).budgets) <= 8
+    assert max(evaluate_sizes(TreeClassifier(max_depth=2), *corner(100), folds=2).budgets) == 16
 
 
 def test_sizes_need_a_tree_and_sensible_budgets():

@@ -136,6 +136,13 @@ def test_a_separate_test_set_is_matched_by_name():
         evaluate(TreeClassifier(), X, y, "loo", test=(new, truth))
 
 
+def test_a_class_that_is_not_tested_is_pointed_out():
+    X, y = noise([20, 20])
+    evaluation = evaluate(TreeClassifier(), X, y, test=(X[:3], ["a"] * 3))
+    assert "No test row is 'b'" in evaluation.notes[0]
+    assert math.isnan(evaluation.metrics["auc"])
+
+
 def test_rows_without_a_label_or_weight_are_not_tested():
     X, y = mixed_table(60)
     y[3] = None
@@ -223,6 +230,7 @@ def test_a_model_that_never_finds_the_rare_class_says_so():
         ({"beta": 0}, "beta cannot be 0"),
         ({"cv": "ten"}, "Give a splitter"),
         ({"cv": KFold(99)}, "KFold cannot split"),
+        ({"cv": [([0, 1], [2, 3])], "groups": [0, 1] * 20}, "one of the groups"),
         ({"test": 0.3}, "X_test, y_test"),
     ],
 )

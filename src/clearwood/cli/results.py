@@ -151,7 +151,7 @@ def say_comparison(comparison: Comparison, learner: str = "") -> None:
     if best.positive is not None:
         about = f"The positive class is {name_text(best.positive)}."
     baseline = guessing(comparison[comparison.baseline])
-    key = f"Each ± covers a 95% interval. {about} The best constant is {baseline}."
+    key = f"{about} The best constant is {baseline}. Each ± covers a 95% interval."
     _say_notes([f"{key} {comparison.notes[0]}", *comparison.notes[1:]])
     _paragraph(comparison.verdict)
 

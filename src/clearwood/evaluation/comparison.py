@@ -132,7 +132,8 @@ def ranked(
     close = [e for e, test in zip(others, tests, strict=True) if test.adjusted_pvalue >= alpha]
     simplest = min([best, *close], key=_bulk).name
     by_name = {evaluation.name: evaluation for evaluation in order}
-    how = f"Each is tested against the best by {TESTS[significance]}, at the {alpha * 100:g}% level"
+    how = f"The best is tested against the rest by {TESTS[significance]}"
+    how += f", at the {alpha * 100:g}% level"
     how += ", with Holm's correction." if len(tests) > 1 else "."
     return Comparison(
         evaluations=by_name,

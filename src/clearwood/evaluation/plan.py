@@ -93,7 +93,7 @@ def plan_from_splits(sample: Sample, splits: Any, name: str, groups: Any = None)
     """Folds that the user made: pairs of training and test positions."""
     usable = np.zeros(len(sample.table), np.bool_)
     usable[sample.rows] = True
-    folds = []
+    folds, codes = [], _group_codes(groups, sample)
     for number, pair in enumerate(splits, 1):
         train, test = _split_rows(pair, usable, number)
         if len(shared := np.intersect1d(train, test)):
@@ -101,13 +101,18 @@ def plan_from_splits(sample: Sample, splits: Any, name: str, groups: Any = None)
                 f"Split {number} of cv both trains and tests on {counted(len(shared), 'row')}, "
                 "which would flatter the model. Keep the two apart."
             )
+        if codes is not None and np.isin(codes[test], codes[train]).any():
+            raise ClearwoodError(
+                f"Split {number} of cv both trains and tests on one of the groups. "
+                "Give a splitter that knows of groups, such as GroupKFold, or leave out cv."
+            )
         folds.append(Fold(test, train))
     if not folds:
         raise ClearwoodError("cv gave no splits. Give a splitter, or a list of (train, test) rows.")
     trained = sum(len(fold.training_rows(len(usable))) for fold in folds)
     ratio = sum(len(fold.test) for fold in folds) / trained
     words = f"{counted(len(folds), 'split')} of {counted(len(sample), 'row')} by {name}"
-    return Plan("splitter", folds, words, ratio, {"cv": name}, _group_codes(groups, sample))
+    return Plan("splitter", folds, words, ratio, {"cv": name}, codes)
 
 
 def plan_for_test(sample: Sample, test: Sample, method: str, **given: Any) -> Plan:

@@ -98,7 +98,8 @@ class Evaluation:
     def confusion(self) -> pd.DataFrame:
         """Actual classes down, predicted across; summed over repeats, and by weight."""
         cells: Any = self._tested.confusion
-        cells = cells.astype(np.int64) if (cells % 1 == 0).all() else cells.copy()
+        whole = (cells % 1 == 0).all() and cells.sum() < 2**53
+        cells = cells.astype(np.int64 if whole else np.float64)
         actual, predicted = (pd.Index(self.classes, name=name) for name in ("actual", "predicted"))
         return pd.DataFrame(cells, actual, predicted)
 

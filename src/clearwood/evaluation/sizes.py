@@ -15,6 +15,7 @@ from clearwood.learners.settings import check_whole
 
 BUDGETS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 64)
 FOREST = "forest"
+_SURE = 16  # below this, a tree may leave room unused because its next gain needs several leaves
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -50,7 +51,7 @@ def run_sizes(
     budgets: dict[int, Evaluation] = {}
     for budget in sorted(set(map(int, wanted))):
         budgets[budget] = trial.evaluate(f"up to {budget} leaves", tree_with(budget))
-        if sizes is None and (budgets[budget].size or 0) <= budget / 2:
+        if sizes is None and budget >= _SURE and (budgets[budget].size or 0) <= budget / 2:
             break  # the trees have stopped growing, and more room would change little
     evaluations = [*budgets.values(), trial.evaluate(FOREST, forest), trial.baseline]
     comparison = ranked(evaluations, trial.metric, trial.significance(), ALPHA)

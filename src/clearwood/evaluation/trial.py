@@ -9,7 +9,7 @@ import numpy as np
 from clearwood.arrays import Floats
 from clearwood.data.sample import Sample
 from clearwood.data.schema import Schema
-from clearwood.errors import ClearwoodError
+from clearwood.errors import ClearwoodError, listing
 from clearwood.evaluation.differences import choose_test, difference
 from clearwood.evaluation.entrants import Entrant, Outcome
 from clearwood.evaluation.folds import Fold
@@ -75,7 +75,11 @@ class Trial:
         under leave-one-out with even classes, it is always wrong."""
         schema, totals = self.sample.table.schema, self.sample.class_totals
         shares = (totals / totals.sum())[None]
-        guess = Decision(self.scoring.costs).decide(schema, shares)
+        guess = Decision(self.scoring.costs if self.metric == "cost" else None).decide(
+            schema, shares
+        )
+        if self.metric in ("precision", "recall", "f1") and self.scoring.positive is not None:
+            guess[0] = self.scoring.positive  # any other guess would score nothing
         outcomes = [
             Outcome(shares.repeat(n, axis=0), guess.repeat(n), 1, 0.0, "constant")
             for n in (len(fold.test) for fold in self._folds)
@@ -109,7 +113,7 @@ class Trial:
             method=plan.method,
             description=plan.description,
             settings=plan.settings | {k: v for k, v in self.settings.items() if v is not None},
-            notes=(*plan.notes, *self._caveats(name, outcomes[0])),
+            notes=(*plan.notes, *self._caveats(name, outcomes[0], tested)),
             kind=outcomes[0].kind,
             size=float(np.mean(sizes)) if sizes else None,
             fit_seconds=float(np.median([outcome.seconds for outcome in outcomes])),
@@ -135,8 +139,11 @@ class Trial:
             np.concatenate([outcome.probabilities for outcome in outcomes]),
         )
 
-    def _caveats(self, name: str, outcome: Outcome) -> list[str]:
+    def _caveats(self, name: str, outcome: Outcome, tested: Predictions) -> list[str]:
         caveats = []
+        classes = self.sample.table.schema.labels
+        if untested := classes[~tested.confusion.any(axis=1)].tolist():
+            caveats.append(f"No test row is {listing(untested, 5)}, so no metric speaks for that.")
         if self.plan.method == "bootstrap":
             caveats.append(
                 "Accuracy and error are .632 estimates, which flatter a model that memorises its "
