@@ -5,7 +5,6 @@ from typing import Any
 
 from clearwood.arrays import Floats
 from clearwood.data.schema import Column, Schema
-from clearwood.errors import counted
 from clearwood.models.text import name_text
 from clearwood.reporting.blocks import Block, Cell, Grid, Note, Number
 
@@ -29,7 +28,7 @@ def _levels(column: Column) -> str:
     between = " < " if column.kind == "ordinal" else ", "
     text = between.join(map(name_text, column.levels[:_MOST_LEVELS]))
     hidden = len(column.levels) - _MOST_LEVELS
-    return f"{text} and {counted(hidden, 'other')}" if hidden > 0 else text
+    return f"{text} (and {hidden:,} more)" if hidden > 0 else text
 
 
 def settings_blocks(
@@ -49,7 +48,7 @@ def costs_grid(schema: Schema, costs: Floats | None) -> Iterator[Grid]:
     if costs is not None and len(costs) <= _MOST_CLASSES:
         names = [name_text(label) for label in schema.classes]
         rows: list[list[Cell]] = [
-            [name, *(Number(cost, f"{cost:,g}") for cost in row)]
+            [name, *(Number(cost, f"{cost:,.10g}") for cost in row)]
             for name, row in zip(names, costs, strict=True)
         ]
         yield Grid("Costs", ["Actual", *(f"Predicted {name}" for name in names)], rows)

@@ -20,7 +20,7 @@ from matplotlib.textpath import text_to_path
 from clearwood.errors import ClearwoodError
 from clearwood.learners.settings import check_whole
 from clearwood.models.model import as_model
-from clearwood.models.text import percent_text
+from clearwood.models.text import name_text, percent_text
 from clearwood.models.tree import Tree
 from clearwood.reporting.colours import FAINT, MUTED, class_key
 from clearwood.reporting.outline import Branch, outline
@@ -135,8 +135,8 @@ class TreePicture:
 def _places(tree: Tree, branches: list[Branch], letters: int) -> list[_Place]:
     """Every branch with its left and right; heights come later."""
     places: dict[int, _Place] = {}
-    columns = _short_names((name for b in branches for name in b.columns), _LONGEST_NAME)
-    labels = _short_names((branch.label for branch in branches), _LETTERS)
+    columns = _short_names(tree.schema.names, _LONGEST_NAME)
+    labels = _short_names(tree.schema.classes, _LETTERS)
     for branch in branches:
         thickness = max(_THICKEST * branch.rows / tree.rows[0], _THINNEST)
         words = _words(branch, columns, letters) if branch.node else branch.size
@@ -161,9 +161,9 @@ def _stack(place: _Place, top: float) -> float:
     return max(bottom, place.y + place.footroom)
 
 
-def _short_names(names: Iterable[str], most: int) -> dict[str, str]:
-    distinct = list(dict.fromkeys(names))
-    return dict(zip(distinct, told_apart(distinct, most), strict=True))
+def _short_names(names: Iterable[object], most: int) -> dict[str, str]:
+    spelled = [name_text(name) for name in names]
+    return dict(zip(spelled, told_apart(spelled, most), strict=True))
 
 
 def _words(branch: Branch, columns: dict[str, str], letters: int) -> str:
