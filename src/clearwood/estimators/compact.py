@@ -12,7 +12,8 @@ class CompactTreeClassifier(BaseTree):
 
     Parameters
     ----------
-    max_leaf_nodes : the most leaves. The tree has fewer where more would not pay.
+    max_leaf_nodes : the most leaves that you will read, in place of the tree's own choice. It has
+        fewer where more would only fit noise.
     random_state : seeds the forest that teaches the tree, and the rows that it teaches on.
     """
 

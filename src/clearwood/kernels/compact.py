@@ -23,7 +23,7 @@ class Cases(NamedTuple):
     weights: Floats  # rows x 2
     starts: Ints  # where each column's bins begin in a histogram, and where the last end
     ordered: Bools  # by column: whether a test must keep the order of the bins
-    tolls: Floats  # by column: what each level in a test costs, per unit of impurity
+    observation: float  # the weight of one real row
 
 
 class Tests(NamedTuple):
@@ -154,8 +154,9 @@ def find_tests(
                 sides[code] = code > cut if ordered else 2 * taken <= size
             for at in range(size):
                 sides[filled[at]] = at >= taken
-        toll = cases.tolls[column] * max(size - 2, 0) * (1 - unsplit / total)
-        tests.scores[column] = best if by_error else best - unsplit - toll
+        # Each further level to sort gains this much on pure noise.
+        luck = 0.0 if ordered else cases.observation * (size - 2) * (1 - unsplit / total)
+        tests.scores[column] = best if by_error else best - unsplit - luck
 
 
 @inlined
@@ -240,9 +241,15 @@ def grow(
 
 @kernel
 def choose_leaves(
-    firsts: Ints, losses: Floats, prices: Floats, least: Floats, spans: Array, leaves: Ints
+    firsts: Ints,
+    losses: Floats,
+    fees: Floats,
+    prices: Floats,
+    least: Floats,
+    spans: Array,
+    leaves: Ints,
 ) -> float:
-    """Prune to the least sum of the leaves' losses and ``prices[number of leaves - 1]``.
+    """Prune to the least sum of the leaves' losses, the tests' fees and ``prices[leaves - 1]``.
 
     Gives that sum, and writes how many leaves each node that is kept has under it. On the way,
     ``least[spans[i, 0] + k]`` is the least loss of node ``i`` with ``k + 1`` leaves.
@@ -259,7 +266,7 @@ def choose_leaves(
                 for other in range(min(spans[first + 1, 1], length - 1 - one)):
                     both = least[spans[first, 0] + one] + least[spans[first + 1, 0] + other]
                     at = used + one + other + 1
-                    least[at] = min(least[at], both)
+                    least[at] = min(least[at], both + fees[node])
         spans[node, 0], spans[node, 1], leaves[node] = used, length, 0
         used += length
     best = np.inf
@@ -270,7 +277,7 @@ def choose_leaves(
         first, wanted = firsts[node], leaves[node]
         for one in range(max(wanted - 1 - spans[first + 1, 1], 0) if wanted > 1 else 0, wanted - 1):
             both = least[spans[first, 0] + one] + least[spans[first + 1, 0] + wanted - 2 - one]
-            if both == least[spans[node, 0] + wanted - 1]:
+            if both + fees[node] == least[spans[node, 0] + wanted - 1]:
                 leaves[first], leaves[first + 1] = one + 1, wanted - 1 - one
                 break
     return best

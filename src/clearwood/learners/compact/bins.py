@@ -44,6 +44,10 @@ class Binned:
         return [len(keys) + 2 if cut else int(keys.max(initial=0)) + 1 for keys, cut in pairs]
 
     @property
+    def class_totals(self) -> Floats:
+        return np.bincount(self.labels, self.weights).astype(np.float64)
+
+    @property
     def effective_rows(self) -> float:
         """Kish's: how many observations of equal weight would be as much evidence as these."""
         return float(1 / np.sum((self.weights / self.weights.sum()) ** 2 / self.cases))

@@ -7,14 +7,11 @@ import numpy as np
 from clearwood.arrays import Array, Floats, Ints
 from clearwood.kernels.compact import Cases
 
-# Mistakes alone are flat in most directions, and blind to a split that only sorts rows by risk.
-BRIER = 0.25
-
 
 @dataclass(frozen=True, eq=False)
 class Node:
     counts: Floats
-    loss: float  # of the leaves under it
+    loss: float  # of the leaves under it, with the fees of its tests
     leaves: int = 1
     children: tuple["Node", ...] = ()
     column: int = -1
@@ -25,16 +22,16 @@ class Node:
         return float(self.loss + prices[self.leaves - 1])
 
 
-def fork(column: int, sides: Array, left: Node, right: Node) -> Node:
-    loss, leaves = left.loss + right.loss, left.leaves + right.leaves
-    return Node(left.counts + right.counts, loss, leaves, (left, right), column, sides)
-
-
 class Judge:
-    """Sends rows down nodes, and says what they lose. ``regrets`` is actual x predicted."""
+    """Sends rows down nodes, and says what they lose.
 
-    def __init__(self, cases: Cases, regrets: Floats) -> None:
-        self.cases, self.regrets = cases, regrets
+    ``regrets`` is actual x predicted, ``brier`` is the weight of the Brier score beside them, and
+    ``fees`` is what a test on each column adds to the loss.
+    """
+
+    def __init__(self, cases: Cases, regrets: Floats, brier: float, fees: Floats) -> None:
+        self.cases, self.regrets, self.brier, self.fees = cases, regrets, brier, fees
+        self.rows = np.arange(len(cases.codes), dtype=np.int32)
         self._by_column = np.ascontiguousarray(cases.codes.T)
         self._ends = np.empty(len(cases.codes), np.intp)
 
@@ -42,10 +39,14 @@ class Judge:
         """Each node's loss as a leaf: its mistakes, and a share of its Brier score."""
         totals = counts.sum(axis=1)
         brier = totals - (counts * counts).sum(axis=1) / totals.clip(1)
-        return np.asarray((counts @ self.regrets).min(axis=1) + BRIER * brier)
+        return np.asarray((counts @ self.regrets).min(axis=1) + self.brier * brier)
 
     def leaf(self, counts: Floats) -> Node:
         return Node(counts, self.losses(counts[None])[0])
+
+    def fork(self, column: int, sides: Array, left: Node, right: Node) -> Node:
+        loss, leaves = left.loss + right.loss + self.fees[column], left.leaves + right.leaves
+        return Node(left.counts + right.counts, loss, leaves, (left, right), column, sides)
 
     def counts(self, rows: Ints) -> Floats:
         labels, weights = self.cases.labels.take(rows, 0), self.cases.weights.take(rows, 0)
@@ -64,7 +65,7 @@ class Judge:
             return self.leaf(self.counts(rows))
         pairs = zip(node.children, self.parts(node, rows), strict=True)
         children = [self.recounted(child, part) for child, part in pairs if len(part)]
-        return children[0] if len(children) == 1 else fork(node.column, node.sides, *children)
+        return children[0] if len(children) == 1 else self.fork(node.column, node.sides, *children)
 
     def row_losses(self, node: Node, rows: Ints) -> Floats:
         """What each row would lose under this node, if its leaves kept their predictions."""
@@ -79,7 +80,7 @@ class Judge:
         counts = np.array(by_leaf)
         shares = counts / counts.sum(axis=1, keepdims=True)
         brier = 1 - 2 * shares + (shares**2).sum(axis=1, keepdims=True)
-        by_class = self.regrets.T[(counts @ self.regrets).argmin(axis=1)] + BRIER * brier
+        by_class = self.regrets.T[(counts @ self.regrets).argmin(axis=1)] + self.brier * brier
         cells = self._ends.take(rows)[:, None] * len(self.regrets) + self.cases.labels.take(rows, 0)
         lost = by_class.take(cells) * self.cases.weights.take(rows, 0)
         return np.asarray(lost[:, 0] + lost[:, 1])

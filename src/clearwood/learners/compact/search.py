@@ -6,35 +6,60 @@ import numpy as np
 
 from clearwood.arrays import Array, Floats, Ints
 from clearwood.kernels import compact
-from clearwood.kernels.compact import BINS, Cases
-from clearwood.learners.compact.nodes import Judge, Node, fork
+from clearwood.kernels.compact import BINS
+from clearwood.learners.compact.nodes import Judge, Node
 from clearwood.work import checkpoint
 
 _DEEPEST = 24
-_RIVALS = 4  # first tests that are looked ahead from at each node
-_PROMOTED = 2  # and tests from further down that are tried there too
-_LEAST_GAIN = 0.2  # greedy growth stops at a fall in impurity of this share of a leaf's price
+_RIVALS = 6  # first tests that are looked ahead from at each node
+_PROMOTED = 3  # and tests from further down that are tried there too
+_LEAST_GAIN = 0.5  # greedy growth stops at a fall in impurity of this share of a leaf's price
 _HAIR = 1e-9
-_PLAN = "grfrf"
 
+Test = tuple[int, Array]  # a column, and the branch of each of its bins
 Move = Callable[[Node, Ints, Floats, int], Node]  # of a node, its rows, prices and the depth left
 
 
-def search(cases: Cases, regrets: Floats, prices: Floats) -> Node:
+def search(judge: Judge, prices: Floats) -> Node:
     """``prices[k]`` is the price of ``k + 1`` leaves, and there is none for too many."""
-    judge, rows = Judge(cases, regrets), np.arange(len(cases.codes), dtype=np.int32)
-    tree = judge.leaf(judge.counts(rows))
+    tree = judge.leaf(judge.counts(judge.rows))
     if len(prices) == 1:
         return tree
     moves = Moves(judge, prices)
-    for step in _PLAN:
-        if step == "g":
-            tree = moves.regrown(tree, rows, prices, _DEEPEST, 1)
-        else:
-            move = moves.regrown if step == "r" else moves.refitted
-            tree = _swept(judge, move, tree, rows, prices, _DEEPEST)
+    tree = moves.regrown(tree, judge.rows, prices, _DEEPEST, rivals=1)
+    for move in moves.regrown, moves.refitted, moves.refitted:
         moves.leaf_price = np.diff(prices)[min(tree.leaves, len(prices) - 1) - 1]
+        tree = _swept(judge, move, tree, judge.rows, prices, _DEEPEST)
     return tree
+
+
+def simplified(judge: Judge, tree: Node, prices: Floats) -> Node:
+    """The tree without the tests that do not pay on this judge's rows."""
+
+    def move(node: Node, rows: Ints, prices: Floats, depth: int) -> Node:
+        lost = [judge.row_losses(child, rows) for child in node.children]
+        return _cheapest([node, *_stand_ins(judge, node, rows, prices, lost)], prices)
+
+    tree, before = judge.recounted(tree, judge.rows), 0
+    while tree.leaves != before:
+        tree, before = _swept(judge, move, tree, judge.rows, prices, _DEEPEST), tree.leaves
+    return tree
+
+
+def _stand_ins(
+    judge: Judge, node: Node, rows: Ints, prices: Floats, lost: list[Floats]
+) -> list[Node]:
+    """A leaf, and each child that may do alone, given what the node's rows lose under it."""
+    found = [judge.leaf(node.counts)]
+    for child, losses in zip(node.children, lost, strict=True):
+        saved = prices[node.leaves - 1] - prices[child.leaves - 1]
+        if child.children and losses.sum() - node.loss < 2 * saved:  # recounting lowers the loss
+            found.append(judge.recounted(child, rows))
+    return found
+
+
+def _cheapest(rivals: list[Node], prices: Floats) -> Node:
+    return min(rivals, key=lambda rival: rival.price(prices))
 
 
 def _swept(judge: Judge, move: Move, node: Node, rows: Ints, prices: Floats, depth: int) -> Node:
@@ -46,7 +71,7 @@ def _swept(judge: Judge, move: Move, node: Node, rows: Ints, prices: Floats, dep
     (left, right), parts = node.children, judge.parts(node, rows)
     left = _swept(judge, move, left, parts[0], prices[right.leaves :], depth - 1)
     right = _swept(judge, move, right, parts[1], prices[left.leaves :], depth - 1)
-    return fork(node.column, node.sides, left, right)
+    return judge.fork(node.column, node.sides, left, right)
 
 
 class Moves:
@@ -60,7 +85,7 @@ class Moves:
         self._histograms = np.empty((slots, self.cases.starts[-1], classes))
         self._waiting, self._spare = np.empty((slots, 4), np.int64), np.empty(size + 1, np.int32)
         self._tests = compact.new_tests(width, classes)
-        firsts, columns = np.empty((2, room), np.int32)
+        firsts, columns = np.zeros((2, room), np.int32)
         sides, counts = np.empty((room, BINS), np.uint8), np.empty((room, classes))
         self._shoot = compact.Shoot(firsts, columns, sides, counts)
         self._frontiers = np.empty(room * (_DEEPEST + 1)), np.empty((room, 2), np.int64)
@@ -79,8 +104,8 @@ class Moves:
             shoot.columns[0], shoot.sides[0, : len(sides)] = column, sides
             size = compact.grow(self.cases, rows.copy(), *room, shoot, *limits)
             losses, leaves = self.judge.losses(shoot.counts[:size]), np.empty(size, np.int32)
-            firsts = shoot.firsts[:size]
-            price = compact.choose_leaves(firsts, losses, prices, *self._frontiers, leaves)
+            firsts, fees = shoot.firsts[:size], self.judge.fees[shoot.columns[:size]]
+            price = compact.choose_leaves(firsts, losses, fees, prices, *self._frontiers, leaves)
             if price < node.price(prices) * (1 - _HAIR):
                 node = self._harvested(0, losses, leaves)
         return node
@@ -89,23 +114,20 @@ class Moves:
         """Keep both subtrees under the test that best shares the rows out, or keep only one."""
         if not node.children:
             return node
-        rivals = [node, self.judge.leaf(node.counts)]
-        lost = [self.judge.row_losses(child, rows) for child in node.children]
-        for child, losses in zip(node.children, lost, strict=True):
-            saved = prices[node.leaves - 1] - prices[child.leaves - 1]
-            if child.children and losses.sum() - node.loss < 2 * saved:  # recounting lowers it
-                rivals.append(self.judge.recounted(child, rows))
+        judge = self.judge
+        lost = [judge.row_losses(child, rows) for child in node.children]
+        rivals = [node, *_stand_ins(judge, node, rows, prices, lost)]
         leaning = np.rint(lost[1] - lost[0])
-        column, sides = self._best_sorter(rows, leaning)
-        if column >= 0:
-            right = self.judge.branches(column, sides, rows)
-            kept, swapped = (lost[side].sum() + (1 - 2 * side) * leaning @ right for side in (0, 1))
-            if min(kept, swapped) < node.loss * (1 - 1e3 * _HAIR):
+        if test := self._best_sorter(rows, leaning):
+            now = judge.branches(node.column, node.sides, rows)
+            right = judge.branches(*test, rows)
+            kept, swapped, present = (leaning @ side for side in (right, ~right, now))
+            if min(kept, swapped) + judge.fees[test[0]] < present + judge.fees[node.column]:
                 children = node.children if kept <= swapped else node.children[::-1]
-                rivals.append(self.judge.recounted(fork(column, sides, *children), rows))
-        return min(rivals, key=lambda rival: rival.price(prices))
+                rivals.append(judge.recounted(judge.fork(*test, *children), rows))
+        return _cheapest(rivals, prices)
 
-    def _first_tests(self, node: Node, histogram: Floats, rivals: int) -> list[tuple[int, Array]]:
+    def _first_tests(self, node: Node, histogram: Floats, rivals: int) -> list[Test]:
         """The best tests on a few columns, and those that the heaviest nodes below now make."""
         compact.find_tests(self.cases, histogram, node.counts, False, self._tests)
         scores = self._tests.scores
@@ -119,7 +141,7 @@ class Moves:
         distinct = {(column, sides.tobytes()): (column, sides) for column, sides in tests}
         return list(distinct.values())[: rivals + _PROMOTED]
 
-    def _best_sorter(self, rows: Ints, leaning: Floats) -> tuple[int, Array]:
+    def _best_sorter(self, rows: Ints, leaning: Floats) -> Test | None:
         """The test that best parts rows that lean one way from those that lean the other."""
         caring = np.flatnonzero(leaning)
         labels, weights = np.zeros((len(caring), 2), np.int32), np.zeros((len(caring), 2))
@@ -130,8 +152,8 @@ class Moves:
         compact.count(cases, np.arange(len(caring), dtype=np.int32), histogram)
         totals = histogram[: cases.starts[1]].sum(axis=0)
         compact.find_tests(cases, histogram, totals, True, self._tests)
-        column = int(self._tests.scores.argmax())
-        return column if self._tests.scores[column] > 0 else -1, self._sides(column)
+        column = int((self._tests.scores / 2 - self.judge.fees).argmax())
+        return (column, self._sides(column)) if self._tests.scores[column] > 0 else None
 
     def _sides(self, column: int) -> Array:
         return np.array(self._tests.sides[column, : self._bins(column)])
@@ -145,4 +167,4 @@ class Moves:
             return Node(counts[index].copy(), losses[index])
         children = (self._harvested(firsts[index] + side, losses, leaves) for side in (0, 1))
         column = int(columns[index])
-        return fork(column, sides[index, : self._bins(column)].copy(), *children)
+        return self.judge.fork(column, sides[index, : self._bins(column)].copy(), *children)

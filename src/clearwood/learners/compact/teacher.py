@@ -12,9 +12,10 @@ from clearwood.kernels.compact import BINS
 from clearwood.learners.compact.bins import Binned, bootstrap
 from clearwood.learners.trees.grow import Growth, grow
 
-_TREES = 40
-_MIXED_ROWS = 8_000
-_MIXED_WEIGHT = 2.0  # against the real rows' 1
+_FEWEST_TREES, _MOST_TREES, _ROWS_IN_FOREST = 24, 64, 500_000  # a long table needs fewer
+_MIXED_ROWS = 12_000
+_MIXED_WEIGHT = 3.0  # against the real rows' 1
+_CLEAN = 0.01  # the noise under which their weight falls
 _VALUES = np.r_[np.nan, np.arange(BINS - 1.0)]  # a bin as the forest reads it
 
 
@@ -29,22 +30,21 @@ class Lesson:
 
 
 def taught(binned: Binned, rng: np.random.Generator) -> Lesson:
-    real = _as_sample(binned)
-    mixed = _mixed(binned, rng)
+    real, mixed = _as_sample(binned), _mixed(binned, rng)
     votes, unseen_votes = _votes(real, Table(real.table.schema, _VALUES.take(mixed)), rng)
     wrong = (unseen_votes.argmax(axis=1) != real.labels) & unseen_votes.any(axis=1)
+    noise = float(np.average(wrong, weights=real.weights))
+    labels, weights = np.c_[real.labels, real.labels], np.c_[real.weights, np.zeros(len(real))]
+    if not noise:
+        return Lesson(binned.codes, labels, weights, noise)
 
-    likeliest = np.argsort(-votes, axis=1, kind="stable")[:, [0, min(1, real.n_classes - 1)]]
+    # The teacher fades where the real rows say enough: on a clean table, and on a large one.
+    ratio = min(_MIXED_WEIGHT * min(noise / _CLEAN, 1), len(mixed) / binned.effective_rows)
+    likeliest = np.argsort(-votes, axis=1, kind="stable")[:, :2]
     shares = np.take_along_axis(votes, likeliest, axis=1)
-    # A mixed row never counts for more than a real one, so the teacher fades on a large table.
-    weight = real.weights.sum() * min(_MIXED_WEIGHT, len(mixed) / binned.effective_rows)
-    shares *= weight / len(mixed) / shares.sum(axis=1, keepdims=True)
-    return Lesson(
-        codes=np.r_[binned.codes, mixed],
-        labels=np.r_[np.c_[real.labels, real.labels], likeliest],
-        weights=np.r_[np.c_[real.weights, np.zeros(len(real))], shares],
-        noise=float(np.average(wrong, weights=real.weights)),
-    )
+    shares *= ratio * real.weights.sum() / len(mixed) / shares.sum(axis=1, keepdims=True)
+    codes = np.r_[binned.codes, mixed]
+    return Lesson(codes, np.r_[labels, likeliest], np.r_[weights, shares], noise)
 
 
 def _as_sample(binned: Binned) -> Sample:
@@ -65,7 +65,7 @@ def _votes(real: Sample, mixed: Table, rng: np.random.Generator) -> tuple[Floats
     growth = Growth(columns_per_node=round(max(width**0.5, width / 4)))
     votes = np.zeros((len(mixed), real.n_classes))
     unseen_votes = np.zeros((len(real), real.n_classes))
-    for _ in range(_TREES):
+    for _ in range(min(max(_ROWS_IN_FOREST // len(real), _FEWEST_TREES), _MOST_TREES)):
         drawn = bootstrap(real, rng)
         tree, unseen = grow(drawn, growth, rng), np.delete(real.rows, drawn.rows)
         votes += tree.probabilities(mixed)
