@@ -19,7 +19,7 @@ def tables():
         yield name, suite_table(name), 3
     for name in ("adult", "letter"):
         yield name, large_table(name), 1
-    yield "long", synthetic(100_000), 1
+    yield "long", synthetic(50_000), 1
     yield "wide", make_classification(500, 2000, n_informative=10, random_state=0), 1
 
 

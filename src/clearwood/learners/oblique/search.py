@@ -14,11 +14,13 @@ from clearwood.kernels.growth import Limits
 from clearwood.kernels.regression import Regression
 from clearwood.learners.oblique.decimals import Cut, linear_split, short_cut
 from clearwood.learners.oblique.stepping import Bud, LinearSplit
+from clearwood.models.impurity import entropy
 
 _MOST_ROWS = 2000  # that a direction is fitted to; its cut always sees every row
 _MOST_COLUMNS = 48  # that compete for the terms of one test
 _DISCOUNT = 0.3  # on a term's description length, since the cut of a plain test pays nothing
 _LEAST_PRICES = 8  # a node whose entropy is worth fewer terms than this gets plain tests
+_LEAST_SHARE = 0.001  # so does one with less of the root's entropy, which bounds the searches
 _RIDGE, _SLIGHT_RIDGE = 1.0, 1e-4
 _NEARLY_ALL = 0.7  # of a node's entropy
 _COARSENESS = 1.05  # how much more an exact cut may gain than the search's binned one
@@ -39,6 +41,7 @@ class LinearSearch:
         size, terms = min(len(sample), _MOST_ROWS + classes), min(max_terms, len(columns))
         slots = min(len(columns), max(_MOST_COLUMNS, terms)) + 1
         self._naming = math.log2(len(columns))
+        self._entropy = float(entropy(sample.class_totals) * sample.class_totals.sum())
         self._answer = directions.Terms(np.empty(terms, np.int32), *np.empty((2, terms)))
         self._candidates = directions.Candidates(
             columns=columns,
@@ -67,8 +70,8 @@ class LinearSearch:
         )
 
     def is_spent(self, bud: Bud) -> bool:
-        """Whether so little is left to learn that a linear test, here or below, would fit noise."""
-        return bud.entropy < _LEAST_PRICES * self._price(bud)
+        """Whether too little is left to learn for a linear test to pay, here or below."""
+        return bud.entropy < max(_LEAST_PRICES * self._price(bud), _LEAST_SHARE * self._entropy)
 
     def better_split(self, bud: Bud) -> tuple[LinearSplit, Bools] | None:
         """The test, if one is worth more than the bud's own, and the rows of its first branch."""
