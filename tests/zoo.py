@@ -99,6 +99,7 @@ SINGLE_PATH_TREES = {
         "tree", X, y, categorical_splits="multiway", numeric_splits="multiway", min_samples_leaf=3
     ),
     "compact": lambda X, y: fit("compact", X, y, max_leaf_nodes=6),
+    "oblique": lambda X, y: fit("oblique", X, y),
     "linear": _linear,
 }
 BLENDING_TREES = {

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::clearwood.ClearwoodWarning")
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_changed_row_gets_the_promised_prediction(kind, seed):
     model, rows = specimen(kind, seed)
-    if "linear" in kind:  # a sum with a gap in it cannot be moved
+    if kind.startswith(("linear", "oblique")):  # a sum with a gap in it cannot be moved
         rows = rows.dropna(subset=rows.columns[:2])
     found = explain(model, rows[::20])
     changed = [each.values | each.change.values for each in found]

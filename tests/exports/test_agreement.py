@@ -19,6 +19,7 @@ from tests.zoo import KINDS, SEEDS, SINGLE_PATH_TREES, TREE_ENSEMBLES, deep_tree
 
 everywhere = pytest.mark.parametrize("engine", ENGINES)
 in_code = pytest.mark.parametrize("engine", [*DATABASES, "python"])
+pytestmark = pytest.mark.filterwarnings("ignore:No rule could be learned")
 IN_ONNX = SINGLE_PATH_TREES | TREE_ENSEMBLES
 
 
@@ -221,6 +222,13 @@ def test_a_deep_tree_that_blends(engine):
 def test_sql_refuses_a_blend_that_is_too_deep():
     with pytest.raises(ClearwoodError, match=r"steps.*export to python"):
         export(deep_tree(2000, blend=True)[0], "sql")
+
+
+def test_sqlite_reads_a_column_of_thousands_of_levels_only_once():
+    rows = frame(x=[f"level {at}" for at in range(2000)])
+    model = fit("id3", rows, np.arange(2000) % 2, categorical=["x"])
+    assert "AS MATERIALIZED" in export(model, "sql", dialect="sqlite")
+    assert_agrees("sqlite", model, rows[::100])
 
 
 @in_code

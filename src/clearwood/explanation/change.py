@@ -163,8 +163,9 @@ class Changes:
         cut = low if rising else high
         if math.isinf(cut):
             return _Move(place, 0.0)
+        own = cut in self._cuts.get(column.name, ())
         new = next(
-            (value for value in _beside(column, old, cut, rising) if low < value <= high),
+            (value for value in _beside(column, old, cut, rising, own) if low < value <= high),
             math.nextafter(low, high) if rising else high,
         )
         if math.isnan(old):
@@ -190,14 +191,15 @@ class Changes:
         return Change(values, self._schema.classes[code], probabilities, tuple(steps))
 
 
-def _beside(column: Column, old: float, cut: float, rising: bool) -> Iterator[float]:
+def _beside(column: Column, old: float, cut: float, rising: bool, own: bool) -> Iterator[float]:
     """Round values on one side of a cut, ever finer: 207 rather than 206.50000000000003."""
     if column.kind is Kind.DATE:
         units = [Decimal(unit) for unit in (DAY, 60, 1) if not (old % unit > 0 or cut % unit > 0)]
         units.append(Decimal("0.000001"))
     else:
-        # A cut is usually halfway between two values, and so has one place more than they do.
-        short = cut if len(repr(cut)) < 14 else float(f"{cut:.3g}")
+        # A column's own cut is usually halfway between two values, with one place more than they
+        # have. Where a linear test is crossed, the digits say nothing of the column.
+        short = cut if own and len(repr(cut)) < 14 else float(f"{cut:.3g}")
         places = max(_places(old), _places(short) - repr(short).partition("e")[0].endswith("5"))
         units = [Decimal(10) ** -at for at in range(places, places + 17)]
     return (float((math.floor(Decimal(repr(cut)) / unit) + rising) * unit) for unit in units)

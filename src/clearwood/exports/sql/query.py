@@ -24,6 +24,7 @@ from clearwood.models.text import date_text
 
 MOST_COLUMNS = 1_600  # PostgreSQL's limit is 1,664 and SQLite's 2,000
 MOST_STEPS = 40
+_MOST_COPIED = 5_000
 _LONGEST_NAME = 63  # bytes; PostgreSQL cuts a longer one short
 
 
@@ -32,6 +33,7 @@ class Query:
         self.schema, self.dialect = schema, dialect
         self._table, self._keep = table, keep
         self._read: dict[str, Column] = {}
+        self._copied = 0  # how long the statement would grow if each use read its column anew
         self._steps: dict[int, list[Sql]] = defaultdict(list)
         self._step_of: dict[str, int] = {}
         self._taken = {given.casefold() for given in (*schema.names, *keep, table.name)}
@@ -39,6 +41,7 @@ class Query:
     def value(self, column: Column) -> Sql:
         """A column of the table, with NULL wherever ``predict`` sees a gap."""
         self._read[column.name] = column
+        self._copied += 1 + len(column.levels)
         return exp.Column(this=name(column.name))
 
     def define(self, wanted: str, value: Sql) -> Sql:
@@ -105,7 +108,8 @@ class Query:
         steps += [[exp.Star(), *self._steps[step]] for step in sorted(self._steps)]
         source, statement = self._table.as_("t"), exp.Select(expressions=last)
         # Unless they are told not to, these two copy a step's formula into each of its uses.
-        kept_apart = True if self._steps and self.dialect in ("postgres", "sqlite") else None
+        costly = self._steps or self._copied > _MOST_COPIED
+        kept_apart = True if costly and self.dialect in ("postgres", "sqlite") else None
         for at, columns in enumerate(steps):
             alias = free_name(f"step_{at}" if at else "inputs", self._taken)
             step = exp.Select(expressions=columns).from_(source, copy=False)
