@@ -45,3 +45,11 @@ def test_the_rules_of_a_tree_are_saved_like_any_model(tmp_path):
     loaded = load(tmp_path / "rules")
     assert loaded.describe() == model.describe()
     assert np.array_equal(loaded.predict_proba(X), model.predict_proba(X))
+
+
+def test_a_tree_thousands_of_levels_deep_has_short_rules():
+    X, y = np.arange(2500.0)[:, None], np.arange(2500) % 2
+    model = TreeClassifier().fit(X, y).model_
+    assert model.depth > 2000
+    assert all(len(rule.conditions) == 1 for rule in model.rules)
+    assert np.array_equal(leaf_rules(model).predict(X), y)

@@ -21,6 +21,7 @@ from clearwood.kernels.compile import inlined, int64, kernel, unsigned
 from clearwood.kernels.nodes import count_below
 
 NO_SKIP = -1
+_CLOSE = 0.9  # of the best gain on a draw: a column with less is no finalist
 _CLEARLY = 1 + 1e-9  # a gain must beat the best by this factor, so that rounding breaks no tie
 
 
@@ -119,9 +120,13 @@ def sift(keys: Ints, tests: Array, rows: Ints, weights: Floats, tallies: Floats)
 
 @inlined
 def _gain(gain: Gain, positive: float, negative: float, before: float, best: float) -> float:
-    """The gain in nats, or 0 where log x <= x - 1 shows that it cannot beat ``best``."""
+    """The gain in nats, or 0 if it cannot beat ``best``.
+
+    That is told with no logarithm: ln x <= (x - 1)(x + 5) / (4x + 2), and closely.
+    """
     above, below = positive + gain.prior, (positive + negative + gain.prior) * before
-    if positive < gain.least or positive * (above - below) <= best * below:
+    bound = positive * (above - below) * (above + 5 * below)
+    if positive < gain.least or bound <= best * below * (4 * above + 2 * below):
         return 0.0
     return positive * math.log(above / below)
 
@@ -228,6 +233,9 @@ def _shortlist(keyed: Keyed, gain: Gain, screen: Screen, drawn: int, test: Array
                 columns[place], gains[place] = columns[place - 1], gains[place - 1]
                 place -= 1
             columns[place], gains[place] = column, score
+    for place in range(1, len(columns)):
+        if gains[place] < _CLOSE * gains[0]:
+            columns[place] = -1
 
 
 @kernel
