@@ -66,7 +66,8 @@ class Decision:
                 for predicted, cost in enumerate(row)
                 if cost != (predicted != actual)
             ]
-        stated.append("any other mistake costs 1" if stated else "every mistake costs 1")
+        if (self.costs[~np.eye(len(names), dtype=bool)] == 1).any():
+            stated.append("any other mistake costs 1" if stated else "every mistake costs 1")
         return f"Predicts the class of least expected cost: {'; '.join(stated)}."
 
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from clearwood.arrays import Array, Bools, Floats, Ints
 from clearwood.data.sample import Sample
-from clearwood.data.schema import Schema
+from clearwood.data.schema import Level, Schema
 from clearwood.data.table import Table
 from clearwood.errors import counted
 from clearwood.kernels import routing
 from clearwood.kernels.nodes import BLEND, LEAF
-from clearwood.models.conditions import Condition, taking_gaps
+from clearwood.models.conditions import Condition, OneOf, taking_gaps
 from clearwood.models.leaf_rules import leaf_rules
 from clearwood.models.model import Model, State
 from clearwood.models.rule import Rules
@@ -101,12 +101,28 @@ class Tree(Model):
     def conditions(self, index: int, *, brief: bool = False) -> tuple[Condition, ...]:
         """What leads to each child. Where none takes a missing value, it blends.
 
-        ``brief`` says "or missing" only where training saw a gap, which is how trees are shown.
+        ``brief`` is how trees are shown: "or missing" only where training saw a gap, and without
+        the levels that cannot get this far.
         """
         conditions = branch_conditions(self.schema, self.nodes[index], self.pool)
-        if brief and not self.nodes[index]["gaps"]:
-            return tuple(taking_gaps(condition, False) for condition in conditions)
+        if not brief:
+            return conditions
+        if not self.nodes[index]["gaps"]:
+            conditions = tuple(taking_gaps(condition, False) for condition in conditions)
+        if conditions and isinstance(conditions[0], OneOf):
+            gone = self._levels_ruled_out(index)
+            conditions = tuple(_without(condition, gone) for condition in conditions)
         return conditions
+
+    def _levels_ruled_out(self, index: int) -> set[Level]:
+        """Those of the node's column that its ancestors send elsewhere."""
+        column, gone = self.nodes["column"][index], set[Level]()
+        while (parent := int(self.parents[index])) >= 0:
+            if self.nodes["column"][parent] == column:
+                taken = self.conditions(parent)[index - self.nodes["first"][parent]]
+                gone.update(taken.others if isinstance(taken, OneOf) else ())
+            index = parent
+        return gone
 
     def walk(self, *, brief: bool = False) -> Iterator[tuple[int, Condition]]:
         """Every node below the root, in reading order, with the condition that leads to it."""
@@ -219,3 +235,12 @@ class Tree(Model):
     @classmethod
     def _from_state(cls, schema: Schema, state: State) -> Self:
         return cls(schema=schema, **read_tree(schema, state))
+
+
+def _without(condition: Condition, gone: set[Level]) -> Condition:
+    if not gone or not isinstance(condition, OneOf):
+        return condition
+    levels = tuple(level for level in condition.levels if level not in gone)
+    # Put as "not in", the whole set can still be the shorter to read.
+    short = levels and len(levels) <= max(3, len(condition.others))
+    return replace(condition, levels=levels) if short else condition
