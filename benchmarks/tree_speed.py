@@ -17,7 +17,8 @@ from clearwood import C45Classifier, TreeClassifier
 # In a process of its own, so that the peak is this fit's.
 MEMORY = """
 import re, sys, numpy as np, clearwood
-def kilobytes(name): return int(re.search(name + r":\\s+(\\d+)", open("/proc/self/status").read())[1])
+def kilobytes(name):
+    return int(re.search(name + r":\\s+(\\d+)", open("/proc/self/status").read())[1])
 X, y = np.load(sys.argv[1]), np.load(sys.argv[2])
 clearwood.TreeClassifier().fit(X[:999], y[:999])
 before = kilobytes("VmRSS")

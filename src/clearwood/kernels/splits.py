@@ -16,7 +16,7 @@ from clearwood.kernels.nodes import BLEND, CUTS, EACH, MISSING, SUBSET
 from clearwood.kernels.purity import ENTROPY, n_log_n, purity, weight_of
 from clearwood.kernels.scans import NO_GAIN, Goal, Rows, scan_bins, scan_list
 
-BY_CUT, BY_CUTS, BY_SUBSET, BY_LEVEL = range(4)  # how a column may be tested
+BY_CUT, BY_CUTS, BY_SUBSET, BY_LEVEL, BY_WARY_SUBSET = range(5)  # how a column may be tested
 NO_GAPS = -2  # in place of a branch for missing values, where the node has none
 MOST_ENUMERATED = 10  # levels whose every grouping is tried
 MOST_ORDERS = 8  # beyond that, the classes by whose share the levels are ordered
@@ -28,6 +28,7 @@ class Policy(NamedTuple):
     c45: bool
     strict: bool  # every occupied branch of a multiway test must hold the least weight, not two
     all_classes: int
+    wariness: float = 0.0  # see _less_chance
 
 
 class Bins(NamedTuple):
@@ -70,8 +71,11 @@ def best_split(
     gap = weight_of(bins.counts, 0, goal.classes)
     if how == BY_CUT:
         split = _one_cut(policy, goal, bins, used, entries, rows, gap)
-    elif how == BY_SUBSET:
-        return _subset(policy, goal, bins, used, gap)
+    elif how in (BY_SUBSET, BY_WARY_SUBSET):
+        split = _subset(policy, goal, bins, used, gap)
+        if how == BY_SUBSET:
+            return split
+        split = _less_chance(split, policy.wariness * (used - 1), goal, bins)
     else:
         split = _multiway(how, policy, goal, bins, used, gap)
     if gap >= goal.least and not policy.blend:
@@ -165,6 +169,17 @@ def _subset(policy: Policy, goal: Goal, bins: Bins, used: int, gap: float) -> Sp
     if marks == 0 or marks == used:
         return Split(best, MISSING, 0, 1, spread)
     return Split(best, SUBSET, marks, missing, spread)
+
+
+@inlined
+def _less_chance(split: Split, cases: float, goal: Goal, bins: Bins) -> Split:
+    """Charge a subset for its levels: on noise, each explains about one case's impurity."""
+    weight = weight_of(bins.total, 0, goal.classes)
+    impurity = -purity(goal.measure, bins.total, goal.classes, goal.logs) / weight
+    gain = split.gain - cases * (impurity if goal.measure == ENTROPY else 1 + impurity)
+    return Split(
+        gain if gain > 0 else NO_GAIN, split.kind, split.marks, split.missing, split.spread
+    )
 
 
 @inlined

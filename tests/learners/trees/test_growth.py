@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.datasets import make_classification
 from sklearn.tree import DecisionTreeClassifier
 
-from clearwood import ID3Classifier, TreeClassifier, rank_splits
+from clearwood import CARTClassifier, ID3Classifier, TreeClassifier, rank_splits
 from clearwood.data.encode import encode
 from clearwood.data.sample import Sample
 from clearwood.learners.trees.grow import Growth, grow
@@ -236,3 +236,18 @@ def test_bins_are_exact_where_values_are_few_and_even_where_they_are_many():
     assert exact.describe() == binned.describe()
     many = Sample.of(encode(X[:, 1:], rng.integers(0, 2, 4000)))
     assert set(np.bincount(binned_layout(many, 16).columns.codes[0])[1:]) == {250}
+
+
+def test_a_level_that_cannot_reach_a_node_is_not_printed_there():
+    tree = TreeClassifier().fit(pd.DataFrame({"c": list("aaabbc")}), list("pppqqr"))
+    lines = [line.split(":")[0] for line in tree.describe().splitlines()[2:]]
+    assert lines == ["c = a", "c in {b, c}", "|   c = c", "|   c = b"]
+
+
+def test_cart_is_not_drawn_to_a_column_of_many_meaningless_levels():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.random(600), "ticket": rng.integers(0, 300, 600).astype(str)})
+    y = (X["x"] > 0.5) ^ (rng.random(600) < 0.3)
+    assert TreeClassifier(max_depth=1).fit(X, y).feature_importances_.tolist() == [0, 1]
+    assert CARTClassifier().fit(X, y).feature_importances_.tolist() == [1, 0]
+    assert CARTClassifier().fit(X, X["ticket"].astype(int) % 2).model_.size == 2

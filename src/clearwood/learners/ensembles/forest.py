@@ -57,6 +57,7 @@ class Forest:
             max_leaf_nodes=self.max_leaf_nodes,
             min_samples_leaf=self.min_samples_leaf,
             columns_per_node=max(1, _columns_per_node(self.max_features, width)),
+            wariness=1.0,
         )
 
     def _bagging(self, learner: TreeLearner) -> Bagging:

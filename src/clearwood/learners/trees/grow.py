@@ -13,7 +13,15 @@ from clearwood.kernels.columns import COPIES, MOST_COUNTED, Search
 from clearwood.kernels.nodes import NODE
 from clearwood.kernels.partition import Spare, Stack
 from clearwood.kernels.purity import ENTROPY, ERROR, GINI, log_table
-from clearwood.kernels.splits import BY_CUT, BY_CUTS, BY_LEVEL, BY_SUBSET, Policy, new_bins
+from clearwood.kernels.splits import (
+    BY_CUT,
+    BY_CUTS,
+    BY_LEVEL,
+    BY_SUBSET,
+    BY_WARY_SUBSET,
+    Policy,
+    new_bins,
+)
 from clearwood.learners.settings import check_choice, check_number, check_whole
 from clearwood.learners.trees.layout import Layout, exact_layout
 from clearwood.learners.trees.thresholds import down_to_values, midpoints
@@ -25,6 +33,7 @@ _NOMINAL = {"subset": BY_SUBSET, "multiway": BY_LEVEL}
 _ORDINAL = {"binary": BY_CUT, "multiway": BY_LEVEL, "grouped": BY_CUTS}
 _NUMERIC = {"binary": BY_CUT, "multiway": BY_CUTS}
 _UNLIMITED = 2**31 - 1
+_MANY_LEVELS = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +48,9 @@ class Growth:
     min_samples_leaf: float = 1
     min_impurity_decrease: float = 0.0
     columns_per_node: int | None = None  # how many to draw; None tries all
+    # Among many levels some grouping always fits the noise. Such a column's gain is cut by this
+    # many cases' impurity per level, where 1 is about what chance gives.
+    wariness: float = 0.0
     c45: bool = False  # C4.5's guards on gain ratio, its cuts and its ties
 
     def __post_init__(self) -> None:
@@ -59,13 +71,14 @@ class Growth:
         tests = np.full(len(schema.columns), _NUMERIC[self.numeric_splits], np.int32)
         for kind, test in how.items():
             tests[schema.kinds == kind.value] = test
+        if self.wariness:
+            tests[(tests == BY_SUBSET) & (schema.level_counts > _MANY_LEVELS)] = BY_WARY_SUBSET
         return tests
 
     def policy(self, classes: int) -> Policy:
         strict = not self.c45 and bool(self.min_samples_leaf > 1)
-        return Policy(
-            self.criterion == "gain_ratio", self.missing == "blend", self.c45, strict, classes
-        )
+        ratio, blend = self.criterion == "gain_ratio", self.missing == "blend"
+        return Policy(ratio, blend, self.c45, strict, classes, float(self.wariness))
 
     def limits(self, total: float, lightest: float) -> growth.Limits:
         """For rows of this total weight. As in scikit-learn, a fraction is a share of it."""

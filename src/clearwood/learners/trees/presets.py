@@ -79,11 +79,11 @@ def cart(
     max_leaf_nodes: int | None = None,
     min_samples_leaf: float = 1,
 ) -> TreeLearner:
-    return tree(
-        pruning="cost_complexity",
-        ccp_alpha=ccp_alpha,
+    growth = Growth(
         missing=missing,
         max_depth=max_depth,
         max_leaf_nodes=max_leaf_nodes,
         min_samples_leaf=min_samples_leaf,
+        wariness=1.0,
     )
+    return TreeLearner(growth, "cost_complexity", ccp_alpha)
