@@ -206,7 +206,7 @@ def test_a_threshold_splits_the_same_rows_and_is_no_longer_than_the_lower_value(
 
 
 def test_it_is_smaller_than_cart_and_about_as_accurate(public_data):
-    tables = ["credit-g", "vehicle"]
+    tables = ["heart-c", "vehicle", "titanic"]
     compact, cart = (
         pd.DataFrame([score(build(name), table) for table in tables]).mean()
         for name in ("compact", "cart")
