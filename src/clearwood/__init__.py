@@ -56,14 +56,46 @@ if TYPE_CHECKING:
     from clearwood.data.files import read_table as read_table
     from clearwood.errors import ClearwoodError as ClearwoodError
     from clearwood.errors import ClearwoodWarning as ClearwoodWarning
+    from clearwood.estimators.bayes import NaiveBayesClassifier as NaiveBayesClassifier
+    from clearwood.estimators.compact import CompactTreeClassifier as CompactTreeClassifier
+    from clearwood.estimators.ensembles import AdaBoostClassifier as AdaBoostClassifier
+    from clearwood.estimators.ensembles import BaggingClassifier as BaggingClassifier
+    from clearwood.estimators.ensembles import RandomForestClassifier as RandomForestClassifier
+    from clearwood.estimators.imbalance import ResampledClassifier as ResampledClassifier
+    from clearwood.estimators.imbalance import ThresholdClassifier as ThresholdClassifier
+    from clearwood.estimators.oblique import ObliqueTreeClassifier as ObliqueTreeClassifier
+    from clearwood.estimators.rules import FoilClassifier as FoilClassifier
+    from clearwood.estimators.rules import RipperClassifier as RipperClassifier
+    from clearwood.estimators.rules import TreeRulesClassifier as TreeRulesClassifier
     from clearwood.estimators.trees import C45Classifier as C45Classifier
     from clearwood.estimators.trees import CARTClassifier as CARTClassifier
     from clearwood.estimators.trees import ID3Classifier as ID3Classifier
     from clearwood.estimators.trees import TreeClassifier as TreeClassifier
+    from clearwood.evaluation import Comparison as Comparison
+    from clearwood.evaluation import Evaluation as Evaluation
+    from clearwood.evaluation import compare as compare
+    from clearwood.evaluation import evaluate as evaluate
+    from clearwood.evaluation import evaluate_sizes as evaluate_sizes
+    from clearwood.evaluation import paired_t_test as paired_t_test
+    from clearwood.explanation import Explanation as Explanation
+    from clearwood.explanation import explain as explain
+    from clearwood.explanation import permutation_importance as permutation_importance
+    from clearwood.exports import export as export
     from clearwood.learners.trees.ranking import rank_splits as rank_splits
     from clearwood.models.file import load as load
     from clearwood.models.file import save as save
     from clearwood.models.model import Model as Model
+    from clearwood.reporting import plot_calibration as plot_calibration
+    from clearwood.reporting import plot_comparison as plot_comparison
+    from clearwood.reporting import plot_confusion as plot_confusion
+    from clearwood.reporting import plot_cost as plot_cost
+    from clearwood.reporting import plot_importance as plot_importance
+    from clearwood.reporting import plot_lift as plot_lift
+    from clearwood.reporting import plot_precision_recall as plot_precision_recall
+    from clearwood.reporting import plot_roc as plot_roc
+    from clearwood.reporting import plot_sizes as plot_sizes
+    from clearwood.reporting import plot_tree as plot_tree
+    from clearwood.reporting import report as report
 
 
 def __getattr__(name: str) -> Any:
