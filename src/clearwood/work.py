@@ -16,6 +16,8 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 Display = Callable[[str, float, float], None]  # the label, how much is done, and the total
 
+_SENDINGS = 3
+
 _display: ContextVar[Display | None] = ContextVar("display", default=None)
 _stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 
@@ -71,9 +73,9 @@ def run_jobs(
     """``[function(shared, job) for job in jobs]``. A Dask client is sent ``shared`` only once."""
     threads = thread_count(n_jobs)
     with progress(label, len(jobs)) as advance:
+        if hasattr(executor, "scatter"):
+            return _on_dask(executor, function, shared, jobs, advance)
         if executor is not None:
-            if hasattr(executor, "scatter"):
-                [shared] = executor.scatter([shared], broadcast=True, hash=False)
             return _collect([executor.submit(function, shared, job) for job in jobs], advance)
         if threads == 1 or _stop.get() is not None:  # a job's own jobs stay on its thread
             results = []
@@ -88,6 +90,24 @@ def run_jobs(
                 return _collect([pool.submit(function, shared, job) for job in jobs], advance)
             finally:
                 stop.set()
+
+
+def _on_dask(
+    client: Any, function: Any, shared: Any, jobs: Sequence[Any], advance: Callable[[float], None]
+) -> list[Any]:
+    """Dask reruns a lost worker's jobs, but not if ``shared`` was lost too: then send it again."""
+    for _ in range(_SENDINGS):
+        client.wait_for_workers(1)
+        [sent] = client.scatter([shared], broadcast=True, hash=False)
+        try:
+            return _collect([client.submit(function, sent, j, pure=False) for j in jobs], advance)
+        except CancelledError:
+            if client.status != "running":
+                break
+    raise ClearwoodError(
+        "The cluster lost its scheduler, or lost its workers again and again. "
+        "Check that it is running, and that each worker has memory for the whole table."
+    )
 
 
 def _collect(futures: list[Any], advance: Callable[[float], None]) -> list[Any]:

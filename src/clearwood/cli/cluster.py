@@ -3,10 +3,18 @@
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from clearwood.cli.estimating import EstimateOptions, Study
+from clearwood.cli.options import LearnOptions, TableOptions
 from clearwood.cli.terminal import tell
 from clearwood.errors import ClearwoodError, counted
+from clearwood.learners.names import DEFAULT
+
+if TYPE_CHECKING:
+    from clearwood.models.model import Model
 
 _PATIENCE = 3  # seconds; Dask keeps knocking at a closed port until they are up
 _LOOPBACK = "127.0.0.1"
@@ -42,6 +50,57 @@ def connect(address: str | None, jobs: int = -1) -> Iterator[Any]:
         waiting = "" if workers else " Waiting for one to join."
         tell(f"Using {counted(workers, 'Dask worker')} at {client.scheduler.address}.{waiting}")
         yield client
+
+
+def fitted(
+    client: Any,
+    data: Path,
+    reading: TableOptions,
+    learning: LearnOptions,
+    name: str | None,
+    groups: str | None,
+) -> tuple[Study, str, "Model"]:
+    """The table as it was read, the name of the learner, and its model."""
+    from clearwood.data.sample import Sample
+    from clearwood.learners.learner import generator, learn
+
+    if client is None or name == "bagging":  # bagging shares out its members, not the rows
+        study, name = (
+            Study.read(data, reading, learning, EstimateOptions(groups=groups)),
+            name or DEFAULT,
+        )
+        learner = study.learner(name) if client is None else _on(client, study.learner(name))
+        return study, name, learn(learner, Sample.of(study.loaded.table), generator(learning.seed))
+    from clearwood.cli.partitioned import PartitionedStudy, check_recipe, usual_learner
+
+    if name is None:
+        name, learning = usual_learner(learning)
+    check_recipe(name, learning, groups)
+    partitioned = PartitionedStudy.open(client, data, reading, learning)
+    return partitioned, name, partitioned.model(name)
+
+
+def study_to_evaluate(
+    client: Any,
+    data: Path,
+    reading: TableOptions,
+    learning: LearnOptions,
+    how: EstimateOptions,
+    name: str,
+) -> Study:
+    if client is not None:
+        from clearwood.cli.partitioned import PartitionedStudy, suits_partitions
+
+        if suits_partitions(name, learning, how):
+            return PartitionedStudy.open(client, data, reading, learning)
+    return Study.read(data, reading, learning, how)
+
+
+def _on(client: Any, learner: Any) -> Any:
+    """An ensemble, inside whatever weighs or resamples its rows, with the client as executor."""
+    if hasattr(learner, "executor"):
+        return replace(learner, executor=client)
+    return replace(learner, learner=_on(client, learner.learner))
 
 
 def _local_cluster(jobs: int) -> Any:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from clearwood.cli.options import Data, FileOptions, ModelFile
+from clearwood.cli.options import Cluster, Data, FileOptions, ModelFile
 
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="Write here, not to the screen.")
@@ -21,11 +21,16 @@ def predict(
     output: Output = None,
     as_json: Lines = False,
     verbatim: Verbatim = False,
+    cluster: Cluster = None,
 ) -> None:
     """Score a table: its columns, then the prediction and each class's probability, as CSV."""
+    from clearwood.cli.cluster import connect
     from clearwood.cli.loading import refuse_overwriting
-    from clearwood.cli.scoring import scored_batches, write_scores
+    from clearwood.cli.scoring import Scorer, check_output, scored_pieces, write_scores
     from clearwood.models.file import load
 
     refuse_overwriting(output, model, data)
-    write_scores(scored_batches(load(model), data, reading), output, as_json, verbatim)
+    check_output(output)
+    scorer = Scorer(load(model), as_json, verbatim)
+    with connect(cluster) as client:
+        write_scores(scored_pieces(scorer, data, reading, client), output, as_json)

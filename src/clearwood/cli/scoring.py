@@ -1,93 +1,151 @@
-"""Scoring a file a batch at a time, and writing the scores."""
+"""Scoring a file a batch at a time, here or on a cluster, and writing the scores."""
 
 import gzip
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
+import duckdb
 import pandas as pd
 
 from clearwood.cli.loading import announce, columns_named, read_options
 from clearwood.cli.options import FileOptions
 from clearwood.cli.terminal import tell
+from clearwood.data.encode import encode_for
 from clearwood.data.files import read_batches
+from clearwood.data.schema import Schema
+from clearwood.data.table import Table
 from clearwood.errors import ClearwoodError, counted, warn
 from clearwood.models.model import Model
 from clearwood.work import progress
 from clearwood.writing import replacing
 
 # Text that a spreadsheet would run: it starts as a formula does, and is no number or bare sign.
-_FORMULA = r"(?![+-]+$|[+-][$€£¥]?\s?[\d.,'\s]+([eE][+-]?\d+)?\s?[%$€£¥]?$)'*[=+\-@\t\r]"
+_FORMULA = r"^'*[=+\-@\t\r]"
+_HARMLESS = r"[+-]+|[+-][$€£¥]?[ \pZ]?[\d.,' \pZ]+([eE][+-]?\d+)?[ \pZ]?[%$€£¥]?"
 
 
-def scored_batches(model: Model, data: Path, options: FileOptions) -> Iterator[Any]:
+class Piece(NamedTuple):
+    """One batch's part of the output."""
+
+    rows: int
+    text: str
+
+
+class Work(NamedTuple):
+    """One batch, read and checked: nothing is left to say about it, so it can be done anywhere."""
+
+    table: Table
+    given: Any  # the cells to write beside the scores
+    first: bool
+
+
+@dataclass(frozen=True)
+class Scorer:
+    model: Model
+    as_json: bool
+    verbatim: bool
+
+    def piece(self, work: Work) -> Piece:
+        model = self.model
+        probabilities = model.probabilities(work.table)
+        scores = pd.DataFrame(probabilities, columns=model.schema.probability_names)
+        scores.insert(0, "prediction", model.classes.take(model.decide(probabilities)))
+        scored = pd.concat([work.given, scores], axis=1)
+        if self.as_json:
+            records = scored.to_json(orient="records", date_format="iso", double_precision=15)
+            return Piece(len(scored), ("[" if work.first else ",") + records[1:-1])
+        header = _csv(pd.DataFrame([list(scored.columns)]), self.verbatim) if work.first else ""
+        return Piece(len(scored), header + _csv(scored, self.verbatim))
+
+
+def scored_pieces(scorer: Scorer, data: Path, options: FileOptions, client: Any) -> Iterator[Piece]:
+    batches = _batches(scorer.model.schema, data, options)
+    if client is None:
+        return map(scorer.piece, batches)
+    from clearwood.distributed.tasks import streamed
+
+    return streamed(client, Scorer.piece, scorer, batches)
+
+
+def _batches(schema: Schema, data: Path, options: FileOptions) -> Iterator[Work]:
+    batches = read_batches(data, read_options(options, schema), schema=schema)
     with progress("Scoring", 1.0) as advance:
-        for batch in read_batches(data, read_options(options, model.schema), schema=model.schema):
+        for number, batch in enumerate(batches):
             announce(batch)
             ignored = columns_named(options.ignore, list(batch.given.columns), "--ignore")
-            yield with_scores(batch.given.drop(columns=ignored), scores(model, batch.frame))
+            given = _beside(batch.given.drop(columns=ignored), schema)
+            yield Work(encode_for(schema, batch.frame), given, not number)
             advance(min(batch.done, 0.999))
 
 
-def scores(model: Model, frame: Any) -> Any:
-    probabilities = model.predict_proba(frame)
-    scored = pd.DataFrame(probabilities, columns=model.schema.probability_names)
-    scored.insert(0, "prediction", model.classes.take(model.decide(probabilities)))
-    return scored
-
-
-def with_scores(given: Any, scored: Any) -> Any:
+def _beside(given: Any, schema: Schema) -> Any:
+    """The table's own columns, under names that the scores do not take."""
     renamed: dict[str, str] = {}
-    for name in scored.columns.intersection(given.columns):
+    for name in given.columns.intersection(["prediction", *schema.probability_names]):
         renamed[name] = f"{name}_input"
         while renamed[name] in given.columns:
             renamed[name] += "_"
         warn(f"The table's own column {name!r} is written as {renamed[name]!r}.")
-    return pd.concat([given.rename(columns=renamed).reset_index(drop=True), scored], axis=1)
+    return given.rename(columns=renamed).reset_index(drop=True)
 
 
-def write_scores(
-    batches: Iterable[Any], output: Path | None, as_json: bool, verbatim: bool
-) -> None:
-    if output is None:
-        _write(batches, sys.stdout, as_json, verbatim)
-        return
-    if output.suffix.lower() in (".parquet", ".xls", ".xlsx"):
+def _csv(frame: Any, verbatim: bool) -> str:
+    """DuckDB writes numbers five times as fast as pandas does, but only to a file."""
+    columns, selected = {}, []
+    for position, (_, cells) in enumerate(frame.items()):
+        name = shown = f"c{position}"
+        columns[name] = cells
+        if cells.dtype.kind not in "iuf":
+            columns[name], shown = _as_text(cells), f"nullif({name}::VARCHAR, '')"
+        if cells.dtype.kind == "O" and not verbatim:
+            risky = f"regexp_matches({shown}, $${_FORMULA}$$)"
+            harmless = f"regexp_full_match({shown}, $${_HARMLESS}$$)"
+            shown = f"CASE WHEN {risky} AND NOT {harmless} THEN '''' || {shown} ELSE {shown} END"
+        selected.append(shown)
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect() as connection:
+        connection.execute("SET enable_progress_bar = false")
+        path = Path(folder, "batch.csv")
+        rows = connection.from_df(pd.DataFrame(columns, copy=False)).project(", ".join(selected))
+        rows.write_csv(str(path), header=False)
+        return path.read_bytes().decode()
+
+
+def _as_text(cells: Any) -> Any:
+    """As Python spells it, where DuckDB would spell it another way: True, not true."""
+    if cells.dtype.kind != "O":
+        return cells.astype("string")
+    is_text = pd.api.types.infer_dtype(cells, skipna=True) == "string"
+    return cells if is_text else cells.astype(object).map(str, na_action="ignore").astype("string")
+
+
+def check_output(output: Path | None) -> None:
+    if output and output.suffix.lower() in (".parquet", ".xls", ".xlsx"):
         raise ClearwoodError(f"Predictions are written as CSV. Name it {output.stem}.csv instead.")
-    opener = gzip.open if output.suffix.lower() == ".gz" else open
-    with replacing(output) as draft, opener(draft, "wt", encoding="utf-8", newline="") as file:
-        rows = _write(batches, file, as_json, verbatim)
+
+
+def write_scores(pieces: Iterable[Piece], output: Path | None, as_json: bool) -> None:
+    if output is None:
+        _write(pieces, sys.stdout, as_json)
+        return
+    with replacing(output) as draft, _opened(draft) as file:
+        rows = _write(pieces, file, as_json)
     tell(f"Wrote {counted(rows, 'prediction')} to {output}.")
 
 
-def _write(batches: Iterable[Any], file: TextIO, as_json: bool, verbatim: bool) -> int:
+def _opened(path: Path) -> TextIO:
+    if path.suffix.lower() == ".gz":  # the default level is ten times slower, for little gain
+        return gzip.open(path, "wt", compresslevel=1, encoding="utf-8", newline="")
+    return path.open("w", encoding="utf-8", newline="")
+
+
+def _write(pieces: Iterable[Piece], file: TextIO, as_json: bool) -> int:
     rows = 0
-    for batch in batches:
-        if as_json:
-            records = batch.to_json(orient="records", date_format="iso", double_precision=15)
-            file.write(("," if rows else "[") + records[1:-1])
-        else:
-            shown = batch if verbatim else _as_text(batch)
-            shown.to_csv(file, index=False, header=not rows, lineterminator="\n")
-        rows += len(batch)
+    for piece in pieces:
+        file.write(piece.text)
+        rows += piece.rows
     file.write("]\n" if as_json else "")
     return rows
-
-
-def _as_text(frame: Any) -> Any:
-    """Put an apostrophe before each cell that a spreadsheet would take for a formula."""
-
-    def guarded(cells: Any) -> Any:
-        if cells.dtype.kind != "O":
-            return cells
-        found = pd.Series(cells.dropna().unique()).astype(str).astype(object)
-        risky = found[found.str.match(_FORMULA)]
-        return (
-            cells.astype(object).mask(cells.isin(risky), "'" + cells.astype(str))
-            if len(risky)
-            else cells
-        )
-
-    frame = pd.concat([guarded(cells) for _, cells in frame.items()], axis=1)
-    return frame.set_axis(guarded(pd.Series(frame.columns, dtype=object)), axis=1)

@@ -41,6 +41,10 @@ class Bagging:
                 "concurrent.futures executor."
             )
 
+    def __getstate__(self) -> dict[str, Any]:
+        """On a worker, as one fold or member of something larger, it fits its own members."""
+        return {**vars(self), "executor": None}
+
     def fit(self, sample: Sample, rng: np.random.Generator) -> Ensemble:
         learner = tree() if self.estimator is None else as_learner(self.estimator)
         fitted = run_jobs(

@@ -49,6 +49,10 @@ class Forest:
         model = self._bagging(TreeLearner(growth, layout=layout)).fit(sample, rng)
         return replace(model, method="Random forest")
 
+    def __getstate__(self) -> dict[str, Any]:
+        """On a worker, as one fold or member of something larger, it fits its own members."""
+        return {**vars(self), "executor": None}
+
     def _growth(self, width: int) -> Growth:
         return Growth(
             criterion=self.criterion,

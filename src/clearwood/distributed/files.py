@@ -1,0 +1,217 @@
+"""A file as partitions, read by the same rules as a file that is read whole.
+
+Workers read Parquet themselves, a stretch of rows each. Text has no safe place to cut, since a
+quoted cell may hold a line break; so the client reads it once and deals its batches to the workers.
+"""
+
+import glob
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import dask
+import duckdb
+import numpy as np
+import pandas as pd
+
+from clearwood.data.files import ReadOptions, levels, numbers, parquet, reading
+from clearwood.data.files.columns import _MOST_MERGED
+from clearwood.data.files.source import Block, Source
+from clearwood.distributed.tasks import Partitions
+from clearwood.errors import ClearwoodError, counted, listing, warn
+from clearwood.work import progress
+
+PARTITION_CELLS = 10_000_000
+TEXT_ROWS = 100_000
+_HEAD = 10_000  # rows of Parquet that the client reads, to say how they are read
+
+Spellings = dict[str, Counter[str] | None]  # of each text column, unless it has very many
+
+
+@dataclass(frozen=True)
+class Opened:
+    partitions: Partitions
+    notes: tuple[str, ...]  # how the file was read
+
+
+def open_partitions(client: Any, path: Path, options: ReadOptions, target: str) -> Opened:
+    """``path`` is any file that can be read whole, or a folder of Parquet files."""
+    path = path.expanduser()
+    is_parquet = path.is_dir() or reading._format(path) == "parquet"
+    opener = _open_parquet if is_parquet else _deal_batches
+    opened, texts, typed = opener(client, path, options, target)
+    if texts := [name for name in texts if name not in options.categorical]:
+        return replace(opened, partitions=_respelled(opened.partitions, texts, typed))
+    return opened
+
+
+def _deal_batches(
+    client: Any, path: Path, options: ReadOptions, target: str
+) -> tuple[Opened, list[str], set[str]]:
+    """The partitions, the columns that are text in some, and those that are not in some."""
+    source, typist = reading._prepare(path, options, target, None, TEXT_ROWS)
+    parts, texts, typed = [], dict[str, None](), set[str]()
+    with progress("Sending the table to the workers", 1.0) as advance:
+        for block in reading._blocks(source):
+            frame = typist.frame(block)
+            _pass_on_warnings(source)
+            texts |= dict.fromkeys(found := _text_columns(frame))
+            typed |= {name for name in frame if name not in found and frame[name].notna().any()}
+            # What is text once stays text, though a later batch may hold only digits.
+            words = [name for name in found if not _only_gaps(frame[name].dropna().unique())]
+            kept = dict.fromkeys([*source.options.categorical, *words])
+            source.options = replace(source.options, categorical=tuple(kept))
+            parts += client.scatter([frame], hash=False)
+            advance(min(source.done, 0.999))
+    partitions = Partitions(client, parts, tuple(frame.columns))
+    return Opened(partitions, source.notes.take()), list(texts), typed
+
+
+def _open_parquet(
+    client: Any, path: Path, options: ReadOptions, target: str
+) -> tuple[Opened, list[str], set[str]]:
+    files = {file: _row_count(file) for file in _parquet_files(path.resolve())}
+    if not (files := {file: rows for file, rows in files.items() if rows}):
+        raise ClearwoodError(f"{path.name!r} has no rows. Check how it was exported.")
+    first = next(iter(files))
+    if blind := [worker for worker, sees in client.run(os.path.exists, first).items() if not sees]:
+        raise ClearwoodError(
+            f"{counted(len(blind), 'worker')} cannot see {str(first)!r}. Put the table where "
+            "every worker finds it under that same path."
+        )
+    head, source = _read_rows(options, target, first, 0, _HEAD)
+    _pass_on_warnings(source)
+    texts, size = _text_columns(head), max(1, PARTITION_CELLS // head.shape[1])
+    as_spelled = replace(options, categorical=(*options.categorical, *texts))
+    read = dask.delayed(partial(_read_partition, as_spelled, target, set(head)), pure=False)
+    parts = [read(file, at, at + size) for file, n in files.items() for at in range(0, n, size)]
+    note = f"Read as Parquet, in {counted(len(parts), 'partition')}."
+    return (
+        Opened(Partitions(client, parts, tuple(head)), (note, *source.notes.take())),
+        texts,
+        set(),
+    )
+
+
+def _parquet_files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    # Spark and others leave bookkeeping beside the data, under names such as _SUCCESS.
+    entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith(("_", ".")))
+    others = [e.name for e in entries if e.is_dir() or reading._format(e) != "parquet"]
+    if others:
+        raise ClearwoodError(
+            f"The folder {path.name!r} holds {listing(others, 3)} as well as or in place of "
+            "Parquet files. Name a folder of nothing else, or one file."
+        )
+    return entries
+
+
+def _query(path: Path, query: str, *parameters: int) -> Any:
+    try:
+        with duckdb.connect(config={**parquet._CONFIG, "threads": 1}) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            return connection.execute(query, [glob.escape(str(path)), *parameters]).df()
+    except duckdb.Error as error:
+        raise ClearwoodError(
+            f"Cannot read {path.name!r} as Parquet ({str(error).splitlines()[0]}). "
+            "Export or copy it again."
+        ) from None
+
+
+def _row_count(path: Path) -> int:
+    return int(_query(path, "SELECT num_rows FROM parquet_file_metadata(?)").iloc[0, 0])
+
+
+def _read_rows(
+    options: ReadOptions, target: str, path: Path, start: int, stop: int
+) -> tuple[Any, Source]:
+    query = """
+        SELECT * EXCLUDE (file_row_number)
+        FROM read_parquet(?, hive_partitioning = false, file_row_number = true)
+        WHERE file_row_number >= ? AND file_row_number < ?
+    """
+    rows = _query(path, query, start, stop).drop(columns="__index_level_0__", errors="ignore")
+    source, typist = reading._prepare(path, options, target, None, None)
+    source.unit, columns = "row", [parquet._plain(column) for _, column in rows.items()]
+    return typist.frame(Block(list(rows), columns, range(start + 1, stop + 1))), source
+
+
+def _read_partition(
+    options: ReadOptions, target: str, names: set[str], path: Path, start: int, stop: int
+) -> Any:
+    frame = _read_rows(options, target, path, start, stop)[0]
+    if odd := sorted(names ^ set(frame)):
+        raise ClearwoodError(
+            f"{path.name!r} differs from the first file in having or lacking {listing(odd)}. "
+            "Give every file the same columns."
+        )
+    return frame
+
+
+def _pass_on_warnings(source: Source) -> None:
+    for message in source.warnings.take():
+        warn(message)
+
+
+def _text_columns(frame: Any) -> list[str]:
+    return [name for name, cells in frame.items() if _is_text(cells)]
+
+
+def _is_text(cells: Any) -> bool:
+    return cells.dtype.kind == "O" and not isinstance(cells.dtype, pd.CategoricalDtype)
+
+
+def _only_gaps(spellings: Iterable[str]) -> bool:
+    return numbers.GAPS.issuperset(spellings)
+
+
+def _respelled(partitions: Partitions, texts: list[str], typed: set[str]) -> Partitions:
+    """Settle what no partition can by itself: which spellings are one level, and which are gaps."""
+    found = partitions.merged("Comparing spellings", partial(_spellings, texts), _merge_spellings)
+    changes: dict[str, Mapping[str, str | None]] = {}
+    for name, counts in found.items():
+        if counts and name in typed and _only_gaps(counts):
+            changes[name] = dict.fromkeys(counts)
+        elif counts:
+            commonest = np.array([spelling for spelling, _ in counts.most_common()], object)
+            if merged := levels.merges(np.arange(len(commonest)), commonest):
+                changes[name] = merged
+                warn(
+                    f"In {name!r}, merged spellings that differ only by case, spaces or a dot: "
+                    f"{listing(merged, 3)} into {listing(dict.fromkeys(merged.values()), 3)}. "
+                    f"To keep them apart, pass --categorical {name!r}."
+                )
+    if not changes:
+        return partitions
+    return replace(partitions, parts=partitions.mapped(partial(_changed, changes)))
+
+
+def _spellings(texts: list[str], frame: Any) -> Spellings:
+    counts = {name: frame[name].value_counts(sort=False) for name in texts if _is_text(frame[name])}
+    return {
+        name: Counter(found.to_dict()) if len(found) <= _MOST_MERGED else None
+        for name, found in counts.items()
+    }
+
+
+def _merge_spellings(one: Spellings, other: Spellings) -> Spellings:
+    merged = one | other
+    for name in one.keys() & other.keys():
+        ours, theirs = one[name], other[name]
+        both = None if ours is None or theirs is None else ours + theirs
+        merged[name] = both if both is not None and len(both) <= _MOST_MERGED else None
+    return merged
+
+
+def _changed(changes: Mapping[str, Mapping[str, str | None]], frame: Any) -> Any:
+    frame = frame.copy(deep=False)
+    for name, change in changes.items():
+        if _is_text(frame[name]):
+            codes, spellings = pd.factorize(frame[name])
+            frame[name] = np.array([*(change.get(s, s) for s in spellings), None], object)[codes]
+    return frame

@@ -1,0 +1,103 @@
+"""Which learners run on partitions, and handing each to its own method."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
+
+import numpy as np
+
+from clearwood.data.sample import Sample
+from clearwood.distributed.bayes import fit_bayes
+from clearwood.distributed.roles import Roles
+from clearwood.distributed.survey import Survey, survey
+from clearwood.distributed.tasks import Partitions
+from clearwood.distributed.trees import fit_forest, fit_tree
+from clearwood.errors import ClearwoodError
+from clearwood.learners.bayes import NaiveBayes
+from clearwood.learners.ensembles.bagging import Bagging
+from clearwood.learners.ensembles.forest import Forest
+from clearwood.learners.learner import Learner, Weighted
+from clearwood.learners.trees.learner import TreeLearner
+from clearwood.models.model import Model
+
+_ABLE = (
+    "TreeClassifier, CARTClassifier, ID3Classifier, RandomForestClassifier or NaiveBayesClassifier"
+)
+
+
+def fit(estimator: Any, frame: Any, *, target: Any, weight: Any = None) -> Model:
+    """Learn from a Dask frame on the current client, without gathering the table.
+
+    Parameters
+    ----------
+    estimator : a ``TreeClassifier``, ``CARTClassifier``, ``ID3Classifier``,
+        ``RandomForestClassifier`` or ``NaiveBayesClassifier``. It is not changed.
+    frame : a Dask frame. Every column but the next two is learned from.
+    target : the name of the column to predict.
+    weight : the name of a column of case counts.
+    """
+    learner = learner_of(estimator)
+    partitions = Partitions.of(frame)
+    roles = roles_of(estimator, partitions, target, weight)
+    return learn_from(survey(partitions, roles), learner, estimator._generator())
+
+
+def learner_of(estimator: Any) -> Learner:
+    """The estimator's learner, once it is known to run on partitions."""
+    if isinstance(estimator, type):
+        name = estimator.__name__
+        raise ClearwoodError(f"{name} is a class, not a classifier. Give {name}() instead.")
+    learner: Any = estimator._learner() if hasattr(estimator, "_learner") else None
+    check_learner(learner, type(estimator).__name__, _ABLE)
+    return learner  # type: ignore[no-any-return]
+
+
+def roles_of(estimator: Any, partitions: Partitions, target: Any, weight: Any) -> Roles:
+    declared = estimator.categorical_features, estimator.ordinal_features
+    return Roles.of(partitions.names, target, weight, *declared)
+
+
+def check_learner(learner: Learner, name: str, able: str) -> None:
+    """Refuse what needs all rows in one place. ``able`` names the learners that do not."""
+
+    def refuse(what: str, remedy: str) -> NoReturn:
+        raise ClearwoodError(f"{what} cannot learn from partitions on a cluster. {remedy}")
+
+    match learner:
+        case Weighted():
+            check_learner(learner.learner, name, able)
+        case TreeLearner(pruning="pessimistic") if not learner.growth.c45:
+            refuse("pruning='pessimistic'", "Use pruning='reduced_error' or 'cost_complexity'.")
+        case Forest(max_bins=None):
+            refuse("max_bins=None", "Give a number of bins, up to 256.")
+        case Forest(oob_score=True):
+            refuse("oob_score=True", "Leave it out, and evaluate on a holdout.")
+        case Forest() | NaiveBayes():
+            pass
+        case TreeLearner() if not learner.growth.c45:
+            pass
+        case Bagging():
+            refuse(name, f"Use {able}; or, for a table that fits in memory, executor=client.")
+        case _:
+            refuse(name, f"Use {able}, or fit it in memory on a sample of the rows.")
+
+
+def learn_from(table: Survey, learner: Learner, rng: np.random.Generator) -> Model:
+    """Class weights and costs are applied as in memory, to the outline of the table."""
+    return _OnCluster(learner, table).fit(table.outline, rng)
+
+
+@dataclass(frozen=True)
+class _OnCluster:
+    learner: Learner
+    table: Survey
+
+    def fit(self, sample: Sample, rng: np.random.Generator) -> Model:
+        if isinstance(self.learner, Weighted):
+            inner = _OnCluster(self.learner.learner, self.table)
+            return replace(self.learner, learner=inner).fit(sample, rng)
+        if isinstance(self.learner, NaiveBayes):
+            return fit_bayes(self.learner, self.table, sample)
+        if isinstance(self.learner, Forest):
+            return fit_forest(self.learner, self.table, sample, rng)
+        assert isinstance(self.learner, TreeLearner)
+        return fit_tree(self.learner, self.table, sample, rng)

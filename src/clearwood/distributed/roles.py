@@ -1,0 +1,72 @@
+"""Which column of a partition is the target, which holds weights, and which rows count."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clearwood.arrays import Bools, Floats
+from clearwood.data.encode import _declarations
+from clearwood.errors import ClearwoodError, suggestion
+
+
+@dataclass(frozen=True)
+class Roles:
+    target: Any
+    weight: Any  # None where every row counts once
+    inputs: Mapping[str, Any]  # each column to learn from: its name, and the frame's key for it
+    nominal: frozenset[str]
+    orders: Mapping[str, Sequence[Any]]
+
+    @classmethod
+    def of(
+        cls, keys: Sequence[Any], target: Any, weight: Any, categorical: Any, ordinal: Any
+    ) -> "Roles":
+        if len(set(map(str, keys))) < len(keys):
+            raise ClearwoodError("More than one column has the same name. Rename them.")
+        named = {"target": target} | ({} if weight is None else {"weight": weight})
+        for setting, key in named.items():
+            if not isinstance(key, str | int | None) or key not in keys:
+                shown = repr(key) if isinstance(key, str | int | None) else type(key).__name__
+                raise ClearwoodError(
+                    f"{setting} must be the name of a column, not {shown}. {suggestion(key, keys)}"
+                )
+        inputs = {str(key): key for key in keys if key not in named.values()}
+        if not inputs:
+            raise ClearwoodError("The table has no columns to learn from. Give it some.")
+        names = tuple(inputs)
+        nominal, orders = _declarations(names, categorical, ordinal)
+        by_name = {names[at]: order for at, order in orders.items()}
+        return cls(target, weight, inputs, frozenset(names[at] for at in nominal), by_name)
+
+    def labelled(self, frame: Any) -> Bools:
+        labels = frame[self.target]
+        known = labels.notna()
+        if labels.dtype.kind not in "biuf":
+            blanks = [
+                text for text in labels.unique() if isinstance(text, str) and not text.strip()
+            ]
+            known &= ~labels.isin(blanks)
+        return np.asarray(known, bool)
+
+    def usable(self, frame: Any) -> tuple[Any, Floats | None]:
+        """The rows that have a label and some weight, and their weights as given."""
+        kept, weights = self.labelled(frame), self.weights(frame)
+        if weights is not None:
+            kept = kept & (weights > 0)
+            weights = weights[kept]
+        return frame if kept.all() else frame[kept], weights
+
+    def weights(self, frame: Any) -> Floats | None:
+        if self.weight is None:
+            return None
+        given = frame[self.weight]
+        weights: Floats = pd.to_numeric(given, errors="coerce").to_numpy(float, na_value=np.nan)
+        if len(wrong := given[~(weights >= 0) | (weights > 1e100)]):
+            raise ClearwoodError(
+                f"The weight column {self.weight!r} holds {wrong.tolist()[0]!r}. "
+                "Give finite weights of 0 or more."
+            )
+        return weights

@@ -1,0 +1,166 @@
+"""The second pass: each partition becomes a shard of small codes, which stays on its worker."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from clearwood.arrays import Array, Floats
+from clearwood.data.columns import read_column
+from clearwood.data.schema import Schema
+from clearwood.data.table import Table
+from clearwood.data.target import read_classes
+from clearwood.distributed.roles import Roles
+from clearwood.distributed.survey import Survey, frozen
+from clearwood.distributed.tasks import results_of, submit
+from clearwood.errors import ClearwoodError
+from clearwood.kernels.shards import EDGES, code_by_edges
+
+_GROUP_BYTES = 2**28  # of shards that one task needs at once; the others may be on disk
+
+
+@dataclass(frozen=True, eq=False)
+class Shard:
+    first: int  # the position of its first row in the whole table
+    codes: Array  # rows x columns: 0 for a gap, or else 1 + the level or bin
+    labels: Array
+    weights: Floats | None
+    grain: float  # see on_grid
+    extremes: Floats  # the least and greatest value, by numeric column and bin
+
+    def __sizeof__(self) -> int:
+        """Dask places and spills its data by this."""
+        weights = 0 if self.weights is None else self.weights.nbytes
+        return self.codes.nbytes + self.labels.nbytes + weights + self.extremes.nbytes
+
+
+def on_grid(weights: Floats, grain: float) -> Floats:
+    """Round to multiples of a power of two so small that no sum over the table is rounded again.
+
+    Sums are then the same in any order, and one histogram less another leaves exact zeros.
+    """
+    return np.asarray(np.rint(weights / grain).clip(1) * grain)
+
+
+@dataclass(frozen=True)
+class Bins:
+    """By column, the least and the greatest value that has each code. A level is its own bin."""
+
+    schema: Schema
+    lowest: Sequence[Floats]
+    highest: Sequence[Floats]
+
+    def table(self, codes: Array, labels: Array) -> Table:
+        """The rows as a table in which each value is the greatest of its bin."""
+        values = np.empty(codes.shape, order="F")
+        for index, highest in enumerate(self.highest):
+            values[:, index] = highest.take(codes[:, index])
+        return Table(self.schema, values, labels.astype(np.int32))
+
+
+@dataclass(frozen=True)
+class Shards:
+    """An encoded table on a cluster. Dask makes a lost worker's shards again from the source."""
+
+    client: Any
+    futures: list[Any]
+    sizes: list[int]  # in bytes
+    bins: Bins
+    lightest: Floats  # the least weight of a row, by class
+    weighted: bool
+
+    @property
+    def threads(self) -> int:
+        return max(1, sum(self.client.nthreads().values()))
+
+    def submit(self, function: Callable[[list[Shard]], Any]) -> list[Any]:
+        """Run a function on groups of shards that lie together, a group for each thread or more.
+
+        So what travels grows with the number of workers, not with the number of partitions.
+        """
+        holders, threads = self.client.who_has(self.futures), self.client.nthreads()
+        by_worker = defaultdict(list)
+        for future, size in zip(self.futures, self.sizes, strict=True):
+            by_worker[min(holders.get(future.key) or [""])].append((future, size))
+        submitted = []
+        for worker, held in by_worker.items():
+            futures, sizes = zip(*held, strict=True)
+            groups = max(threads.get(worker, len(held)), math.ceil(sum(sizes) / _GROUP_BYTES))
+            near = {"workers": [worker], "allow_other_workers": True} if worker else {}
+            for start in range(min(groups, len(held))):
+                group = list(futures[start::groups])
+                submitted.append(submit(self.client, function, group, **near))
+        return submitted
+
+
+def encode_shards(survey: Survey, max_bins: int) -> Shards:
+    schema, client = survey.schema, survey.partitions.client
+    numeric = [column.name for column in schema.columns if not column.has_levels]
+    edges = {name: survey.sketch.edges(name, max_bins) for name in numeric}
+    grain = 2.0 ** (math.ceil(math.log2(survey.totals.sum())) - 51)
+    encode = partial(_encode, survey.roles, schema, edges, survey.unit, grain)
+    firsts = [0, *accumulate(survey.lengths)][:-1]
+    delayed = survey.partitions.mapped(encode, firsts, survey.lengths)
+    futures = client.compute([each for each, n in zip(delayed, survey.lengths, strict=True) if n])
+    facts = client.map(_facts, futures, classes=len(schema.classes), pure=False)
+    sizes, lightest, least, greatest = zip(
+        *results_of(client, facts, "Encoding the table"), strict=True
+    )
+    sides = zip(reduce(np.minimum, least), reduce(np.maximum, greatest), strict=True)
+    lowest, highest = [], []
+    for column in schema.columns:
+        low = high = np.arange(float(len(column.levels)))
+        if not column.has_levels:
+            low, high = (side[: len(edges[column.name]) + 1] + 0.0 for side in next(sides))
+        lowest.append(np.r_[np.nan, low])
+        highest.append(np.r_[np.nan, high])
+    bins, weighted = Bins(schema, lowest, highest), survey.roles.weight is not None
+    return Shards(client, futures, list(sizes), bins, reduce(np.minimum, lightest), weighted)
+
+
+def _encode(
+    roles: Roles,
+    schema: Schema,
+    edges: dict[str, Floats],
+    unit: float,
+    grain: float,
+    frame: Any,
+    first: int,
+    length: int,
+) -> Shard:
+    frame, weights = roles.usable(frame)
+    kind = np.min_scalar_type(int(schema.level_counts.max()))
+    by_column = np.empty((len(schema.columns), len(frame)), kind)
+    extremes = np.empty((len(edges), 2, EDGES))
+    extremes[:, 0], extremes[:, 1] = np.inf, -np.inf
+    sides, changed = iter(extremes), len(frame) != length
+    for column, codes in zip(schema.columns, by_column, strict=True):
+        values, unseen = read_column(column, frame[roles.inputs[column.name]])
+        changed |= bool(unseen)
+        if column.has_levels:
+            codes[:] = np.fmax(values + 1, 0)
+        else:
+            padded = np.full(EDGES, np.inf)
+            padded[: len(edges[column.name])] = edges[column.name]
+            code_by_edges(frozen(values), padded, codes, next(sides))
+    if changed:
+        raise ClearwoodError(
+            "A partition held other rows when it was read again. "
+            "Write the frame to Parquet, and learn from that."
+        )
+    labels = read_classes(schema, frame[roles.target], length).astype(np.uint16)
+    weights = None if weights is None else on_grid(weights / unit, grain)
+    return Shard(first, np.ascontiguousarray(by_column.T), labels, weights, grain, extremes)
+
+
+def _facts(shard: Shard, classes: int) -> tuple[int, Floats, Floats, Floats]:
+    lightest = np.ones(classes)
+    if shard.weights is not None:
+        lightest[:] = np.inf
+        np.minimum.at(lightest, shard.labels, shard.weights)
+    return shard.__sizeof__(), lightest, shard.extremes[:, 0], shard.extremes[:, 1]

@@ -1,0 +1,107 @@
+"""The bottom of a deep tree, where a node's rows are smaller than the histograms below it.
+
+The coded rows of a batch of such nodes go to one worker, which grows them with the usual engine.
+"""
+
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from clearwood.arrays import Floats
+from clearwood.data.sample import Sample
+from clearwood.data.schema import Schema
+from clearwood.data.table import Table
+from clearwood.distributed.counting import Arrivals, Request, rows_at
+from clearwood.distributed.shards import Bins, Shards
+from clearwood.distributed.tasks import results_of, submit
+from clearwood.kernels.growth import Limits
+from clearwood.learners.trees.grow import Growth, grow
+from clearwood.learners.trees.layout import Layout, exact_layout
+from clearwood.models.tree import Tree
+
+
+class Handover(NamedTuple):
+    """What a worker must know of a node, beside its rows."""
+
+    factors: Floats  # by class
+    total: float  # the whole tree's weight
+    lightest: float
+    depth: int  # levels that may still be added
+    spent: tuple[int, ...]
+    seed: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Below(Growth):
+    """Limits that are shares of the weight stay shares of the whole tree's."""
+
+    node: Handover
+
+    def limits(self, total: float, lightest: float) -> Limits:
+        return super().limits(self.node.total, self.node.lightest)._replace(depth=self.node.depth)
+
+
+def row_bytes(schema: Schema) -> int:
+    """What a row takes while its subtree grows."""
+    return 10 * len(schema.columns) + 40
+
+
+def grow_subtrees(
+    shards: Shards, settings: Growth, batches: list[tuple[list[Request], list[Handover]]]
+) -> list[list[Tree]]:
+    futures = []
+    for requests, nodes in batches:
+        pieces = shards.submit(partial(rows_at, requests))
+        task = partial(_grow_batch, shards.bins, settings, nodes)
+        futures.append(submit(shards.client, task, pieces))
+    schema = shards.bins.schema  # one copy, not one from each worker
+    results = results_of(shards.client, futures)
+    return [[replace(tree, schema=schema) for tree in trees] for trees in results]
+
+
+def _grow_batch(
+    bins: Bins, settings: Growth, nodes: list[Handover], pieces: list[dict[int, list[Arrivals]]]
+) -> list[Tree]:
+    by_shard = {first: found for piece in pieces for first, found in piece.items()}
+    by_request = zip(*(by_shard[first] for first in sorted(by_shard)), strict=True)
+    trees: list[Tree] = []
+    for arrivals in by_request:
+        own = nodes[len(trees) : len(trees) + len(arrivals[0].bounds) - 1]
+        trees += _grow_nodes(bins, settings, own, arrivals)
+    return trees
+
+
+def _grow_nodes(
+    bins: Bins, settings: Growth, nodes: list[Handover], arrivals: tuple[Arrivals, ...]
+) -> list[Tree]:
+    bounds, *parts = zip(*arrivals, strict=True)
+    owners = np.concatenate([np.arange(len(nodes)).repeat(np.diff(each)) for each in bounds])
+    order = np.argsort(owners, kind="stable")
+    codes, labels, weights, fractions = (np.concatenate(part).take(order, 0) for part in parts)
+    stretches = np.split(np.arange(len(order), dtype=np.int32), np.sum(bounds, axis=0)[1:-1])
+    for node, rows in zip(nodes, stretches, strict=True):
+        for column in node.spent:  # a column of gaps offers no test
+            codes[rows, column] = 0
+    table = bins.table(codes, labels)
+    layout, fields, trees = _layout(table, bins), asdict(settings), []
+    for node, rows in zip(nodes, stretches, strict=True):
+        whole = Sample(table, rows, fractions[rows])
+        sample = whole.reweighted(weights[rows] * node.factors[labels[rows]])
+        tree = grow(sample, _Below(**fields, node=node), np.random.default_rng(node.seed), layout)
+        if len(sample) < len(whole) or (whole.weights < 1).any():
+            tree = replace(tree, rows=tree.tally(whole)[0].sum(axis=1))
+        trees.append(tree)
+    return trees
+
+
+def _layout(table: Table, bins: Bins) -> Layout:
+    """The table has each bin's greatest value. A cut also needs the least of the bin above it."""
+    layout = exact_layout(table)
+    lowest = layout.columns.lowest
+    for index, place in enumerate(layout.columns.places):
+        if not table.schema.columns[index].has_levels:
+            codes = np.searchsorted(bins.highest[index][1:], lowest[place]) + 1
+            lowest[place] = bins.lowest[index].take(codes, mode="clip")
+    return layout

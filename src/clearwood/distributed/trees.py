@@ -1,0 +1,107 @@
+"""Pruned trees and forests from shards."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from clearwood.arrays import Floats
+from clearwood.data.sample import Sample
+from clearwood.distributed.counting import Draw, tally
+from clearwood.distributed.growth import grow_together
+from clearwood.distributed.sapling import Sapling, Search
+from clearwood.distributed.shards import encode_shards
+from clearwood.distributed.survey import Survey
+from clearwood.distributed.tasks import merged_on_workers
+from clearwood.kernels.columns import MOST_COUNTED
+from clearwood.learners.ensembles.forest import Forest
+from clearwood.learners.trees import complexity
+from clearwood.learners.trees.learner import TreeLearner
+from clearwood.learners.trees.prune import reduced_error
+from clearwood.models.decision import Decision
+from clearwood.models.ensemble import Ensemble
+from clearwood.models.tree import Tree
+
+
+def fit_tree(
+    learner: TreeLearner, survey: Survey, outline: Sample, rng: np.random.Generator
+) -> Tree:
+    search = Search(encode_shards(survey, MOST_COUNTED), learner.growth, outline)
+    scale, seed = survey.scale(outline), int(rng.integers(2**63))
+
+    def grown(draws: list[Draw]) -> list[Tree]:
+        return grow_together(search, [Sapling(search, draw, scale, rng) for draw in draws])
+
+    def held_out(tree: Tree, draw: Draw) -> tuple[Floats, Floats]:
+        shards = search.shards
+        futures = shards.submit(partial(tally, tree, shards.bins, draw, scale))
+        amounts = merged_on_workers(shards.client, futures, np.add)
+        return amounts[:, :-1] * scale, amounts[:, -1]
+
+    if learner.pruning == "reduced_error":
+        draw = Draw(seed, fold=(0, 3))
+        [tree] = grown([draw])
+        counts, rows = held_out(tree, draw)
+        if not tree.rows[0]:  # so few rows that all were held out
+            return grown([Draw()])[0]
+        # Prune by what the growing rows predict; then the leaves count every row.
+        pruned = reduced_error(tree, counts, outline.regrets) if rows[0] else tree
+        counts, rows = held_out(pruned, Draw())
+        return replace(pruned, counts=counts, rows=rows)
+
+    if learner.pruning == "cost_complexity" and learner.ccp_alpha is None:
+        needed = np.ceil(complexity._ENOUGH_HELD_OUT * complexity._FOLDS / survey.totals.sum())
+        folds = range(int(np.clip(needed, 3, complexity._FOLDS)))
+        draws = [Draw(seed, fold=(fold, complexity._FOLDS)) for fold in folds]
+        tree, *rivals = grown([Draw(), *draws])
+        pairs = zip(rivals, draws, strict=True)
+        trials = [(rival, held_out(rival, draw)[0]) for rival, draw in pairs if rival.rows[0]]
+        return complexity.prune_at(tree, outline.regrets, _alpha(tree, trials, outline.regrets))
+
+    [tree] = grown([Draw()])
+    if learner.pruning == "cost_complexity" or learner.ccp_alpha:
+        return complexity.prune_at(tree, outline.regrets, learner.ccp_alpha or 0.0)
+    return tree
+
+
+def _alpha(tree: Tree, trials: list[tuple[Tree, Floats]], regrets: Floats) -> float:
+    """As :func:`complexity.cross_validated_alpha`, from each fold's tree and held-out counts."""
+    steps = complexity.pruning_path(tree, regrets).ccp_alphas
+    between = np.r_[np.sqrt(steps[:-1] * steps[1:]), np.inf]
+    losses, squares = sums = np.zeros((2, len(steps)))
+    held_out = sum(counts[0].sum() for _, counts in trials)
+    if not held_out:
+        return 0.0
+    for rival, counts in trials:
+        alphas = complexity.leaf_alphas(rival, regrets)
+        lost = regrets.T[Decision(regrets).decide(rival.schema, rival.shares)]
+        for power, total in enumerate(sums, 1):
+            amounts = (counts * lost**power).sum(axis=1)
+            total += complexity.sum_over_leaves(rival, alphas, amounts, between)
+    best = losses.argmin()
+    error = np.sqrt(max(squares[best] - losses[best] ** 2 / held_out, 0))
+    allowed = losses[best] + complexity._STANDARD_ERRORS * error + 1e-9 * held_out
+    return float(steps[losses <= allowed].max())
+
+
+def fit_forest(
+    forest: Forest, survey: Survey, outline: Sample, rng: np.random.Generator
+) -> Ensemble:
+    """Each row is drawn a Poisson number of times: a bootstrap that no partition need agree on."""
+    assert forest.max_bins is not None
+    shards = encode_shards(survey, min(forest.max_bins, MOST_COUNTED))
+    search = Search(shards, forest._growth(len(survey.schema.columns)), outline)
+    rates, totals = survey.scale(outline), outline.class_totals
+    if forest.balanced:
+        rates = rates * outline.weights.min() / np.where(totals > 0, totals, 1.0)
+    saplings = [
+        Sapling(search, Draw(seed, rates), np.ones(len(rates)), np.random.default_rng(seed))
+        for seed in rng.integers(2**63, size=forest.n_estimators).tolist()
+    ]
+    return Ensemble(
+        schema=survey.schema,
+        method="Random forest",
+        members=tuple(grow_together(search, saplings)),
+        votes=np.ones(forest.n_estimators),
+        hard=forest.voting == "hard",
+    )
