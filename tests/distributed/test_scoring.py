@@ -43,12 +43,12 @@ def test_an_absent_column_is_found_before_any_work():
 
 @pytest.mark.parametrize(
     "estimator",
-    [cw.TreeClassifier(max_depth=4, costs={"a": 3}), cw.NaiveBayesClassifier()],
+    [cw.TreeClassifier(max_depth=4), cw.NaiveBayesClassifier()],
     ids=repr,
 )
 def test_a_holdout_equals_the_one_in_memory(estimator):
     frame = coarse_table().assign(w=np.arange(600) % 4)
-    options = {"test_size": 0.25, "random_state": 4}
+    options = {"test_size": 0.25, "random_state": 4, "costs": {"a": 3}}
     parts = partitioned(frame, [0, 100, 333])
     found = distributed.evaluate(estimator, parts, target="class", weight="w", **options)
     X, y = frame.drop(columns=["class", "w"]), frame["class"]

@@ -41,15 +41,15 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Estimate how well a learner does on rows that it has not seen."""
-    from clearwood.cli.cluster import connect
+    from clearwood.cli.cluster import connect, study_to_evaluate
     from clearwood.cli.facts import comparison_facts, evaluation_facts
     from clearwood.cli.loading import refuse_overwriting
     from clearwood.cli.results import say_comparison, say_evaluation
 
     refuse_overwriting(report, data, how.test)
-    study = Study.read(data, reading, learning, how)
-    entrant = study.entrant(learner)
     with connect(cluster, learning.jobs) as client:
+        study = study_to_evaluate(None if sizes else client, data, reading, learning, how, learner)
+        entrant = study.entrant(learner)
         trial = study.trial(how, client, {"learner": learner})
         if sizes:
             ranking = _by_size(study, trial, learner)
