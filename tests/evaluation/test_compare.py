@@ -1,5 +1,8 @@
 import numpy as np
 import pytest
+from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 
 import clearwood as cw
 from clearwood import ClearwoodError, TreeClassifier, compare, evaluate_sizes, paired_t_test
@@ -40,6 +43,47 @@ def test_on_noise_no_learner_is_recommended():
     comparison = compare(RIVALS, X, np.random.default_rng(0).permutation(y))
     assert comparison.simplest == comparison.baseline
     assert "No learner is measurably better than always guessing" in comparison.verdict
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "rounds"),
+    [(60, {}, 3), (60, {"folds": 3}, 1), (60, {"repeats": 1}, 1), (2001, {}, 1)],
+)
+def test_a_small_table_gets_three_rounds_by_default(rows, options, rounds):
+    comparison = compare({"stump": RIVALS["stump"]}, *corner(rows), **options)
+    assert len(comparison["stump"].predictions) == rounds * rows
+
+
+@pytest.mark.parametrize(
+    "sizeless",
+    [
+        cw.NaiveBayesClassifier(),
+        make_pipeline(cw.NaiveBayesClassifier()),
+        cw.BaggingClassifier("bayes", n_estimators=2),
+        RidgeClassifier(),
+    ],
+)
+def test_a_model_without_leaves_is_not_taken_for_the_smallest(sizeless):
+    X = np.random.default_rng(0).random((60, 4))
+    X[::2, 0] += 9
+    comparison = compare({"other": sizeless, "stump": RIVALS["stump"]}, X, ["a", "b"] * 30, folds=2)
+    assert comparison["other"].metrics["accuracy"] == 1
+    assert (comparison.simplest, comparison["other"].size) == ("stump", None)
+
+
+def test_a_search_has_the_size_of_the_tree_that_it_chose():
+    search = GridSearchCV(TreeClassifier(), {"max_leaf_nodes": [3]}, cv=2)
+    comparison = compare({"search": search}, *corner(100), folds=2)
+    assert comparison["search"].size == 3
+    assert list(comparison) == list(comparison.evaluations)
+    assert "cart" not in comparison
+
+
+def test_what_cannot_be_tested_is_not_called_close():
+    rivals = {"bayes": cw.NaiveBayesClassifier(), "ridge": RidgeClassifier()}
+    verdict = compare(rivals, *corner(), folds=5, metric="log_loss").verdict
+    assert "It could not be tested against ridge." in verdict
+    assert verdict.count("ridge") == 1
 
 
 def test_a_learner_is_no_different_from_itself():
@@ -129,6 +173,7 @@ def test_sizes_are_the_estimators_own_results_beside_a_forest():
     assert sizes.budgets[6].metrics["cost"] == alone.metrics["cost"]
     assert sizes.forest.size > 1000
     assert estimator.max_leaf_nodes is None
+    assert "better than a tree of up to 2 leaves and always guessing" in sizes.verdict
 
 
 def test_sizes_stop_once_the_trees_do():
@@ -136,7 +181,8 @@ def test_sizes_stop_once_the_trees_do():
 
 
 def test_sizes_need_a_tree_and_sensible_budgets():
-    with pytest.raises(ClearwoodError, match="no leaf budget"):
-        evaluate_sizes(cw.NaiveBayesClassifier(), *corner(60))
+    for estimator in (cw.NaiveBayesClassifier(), cw.RandomForestClassifier()):
+        with pytest.raises(ClearwoodError, match="no leaf budget"):
+            evaluate_sizes(estimator, *corner(60))
     with pytest.raises(ClearwoodError, match="A size cannot be 0"):
         evaluate_sizes(TreeClassifier(), *corner(60), sizes=[0])

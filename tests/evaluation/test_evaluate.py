@@ -198,11 +198,30 @@ def test_the_positive_class(labels, options, positive):
     assert evaluation.roc().positive == ("a" if positive is None else positive)
 
 
-def test_a_threshold_is_judged_on_its_own_class():
-    X, y = np.arange(60.0)[:, None], ["yes", "yes", "no"] * 20
-    for given, positive in ((None, "no"), ("yes", "yes")):
-        estimator = cw.ThresholdClassifier(TreeClassifier(), positive=given, threshold=0.3)
-        assert evaluate(estimator, X, y, folds=2).positive == positive
+@pytest.mark.parametrize(
+    ("labels", "settings", "positive"),
+    [
+        (["yes", "yes", "no"], {}, "yes"),
+        (["yes", "yes", "no"], {"positive": "no"}, "no"),
+        (["a", "a", "b"], {}, "b"),
+        (["a", "a", "b"], {"costs": {"a": 5}}, "a"),
+        (["a", "a", "b", "c", "c"], {}, "b"),
+    ],
+)
+def test_a_threshold_is_judged_on_its_own_class(labels, settings, positive):
+    X, y = np.arange(20.0 * len(labels))[:, None], labels * 20
+    estimator = cw.ThresholdClassifier(TreeClassifier(), threshold=0.3, **settings)
+    assert f"Predicts {positive} when" in estimator.fit(X, y).describe()
+    assert evaluate(estimator, X, y, folds=2).positive == positive
+
+
+def test_costs_that_only_judge_are_said_to():
+    X, y = mixed_table(60)
+    plain = evaluate(TreeClassifier(max_depth=2), X, y, folds=2)
+    judged = evaluate(TreeClassifier(max_depth=2), X, y, folds=2, costs={"a": 9})
+    assert judged.predictions.equals(plain.predictions)
+    assert "The costs only judge TreeClassifier" in str(judged)
+    assert not evaluate(TreeClassifier(costs={"a": 9}), X, y, folds=2).notes
 
 
 def test_costs_are_the_estimators_own_unless_given():

@@ -9,7 +9,6 @@ from clearwood.cli.terminal import say_json
 from clearwood.learners.names import FACTORIES
 
 USUAL = "compact,cart,c45,tree-rules,foil,ripper,bayes,forest"
-_FEW_ROWS = 2_000  # one round of folds on so few misses plain differences, and more are quick
 
 Learners = Annotated[
     str,
@@ -56,18 +55,14 @@ def compare(
     from clearwood.cli.loading import refuse_overwriting
     from clearwood.cli.results import say_comparison
     from clearwood.evaluation.comparison import run_comparison
-    from clearwood.evaluation.plan import five_by_two
+    from clearwood.evaluation.plan import for_comparing
 
     refuse_overwriting(report, data, how.test)
-    if significance == "5x2cv":
-        folds, repeats = five_by_two(how.method, vars(how))
-        how = replace(how, folds=folds, repeats=repeats)
-    if significance == "delong":
-        how = replace(how, metric=how.metric or "auc")
     entries = lineup(learners, learning)
     study = Study.read(data, reading, learning, how)
-    if (how.method, how.repeats, how.test) == ("cv", None, None):
-        how = replace(how, repeats=3 if len(study.loaded.table) <= _FEW_ROWS else 1)
+    how = replace(
+        how, **for_comparing(how.method, significance, len(study.loaded.table), vars(how))
+    )
     entrants = {entry: study.entrant(*recipe) for entry, recipe in entries.items()}
     with connect(cluster, learning.jobs) as client:
         trial = study.trial(how, client, {"learners": list(entrants)})

@@ -44,8 +44,8 @@ class EstimateOptions:
         int | None,
         _estimating(
             metavar="N",
-            help="For cv (1, or 3 to compare on a small table), subsampling (10) "
-            "and bootstrap (100).",
+            help="For cv (1; compare makes 3 on a small table, unless --folds is given), "
+            "subsampling (10) and bootstrap (100).",
         ),
     ] = None
     test_size: Annotated[

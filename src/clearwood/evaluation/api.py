@@ -2,17 +2,20 @@
 
 import copy
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, TypedDict, Unpack
 
 from clearwood.errors import ClearwoodError, suggestion
 from clearwood.evaluation.comparison import Comparison, run_comparison
 from clearwood.evaluation.entrants import Entrant
-from clearwood.evaluation.plan import five_by_two
+from clearwood.evaluation.plan import for_comparing
 from clearwood.evaluation.results import Evaluation
 from clearwood.evaluation.sizes import Sizes, run_sizes
-from clearwood.evaluation.task import Task, own_setting, shared_setting
+from clearwood.evaluation.task import Task, row_count, shared_setting
 from clearwood.evaluation.trial import ALPHA, Trial, make_scoring
+from clearwood.evaluation.wording import joined
 from clearwood.learners.catalog import build
+from clearwood.learners.foreign import own_setting
 from clearwood.learners.learner import weighted
 
 
@@ -58,9 +61,9 @@ def evaluate(
     random_state : fixes the folds; 0. The estimator's own fixes its fits.
     n_jobs, executor : threads for the folds, or an executor such as a Dask client.
     """
-    task, trial = _prepare([estimator], X, y, method, options)
-    entrant = task.entrant(estimator, options.get("random_state", 0))
-    return trial.evaluate(type(estimator).__name__, entrant)
+    name = type(estimator).__name__
+    task, trial = _prepare({name: estimator}, X, y, method, options)
+    return trial.evaluate(name, task.entrant(estimator, options.get("random_state", 0)))
 
 
 def compare(
@@ -80,15 +83,13 @@ def compare(
     significance : ``"corrected"`` (the default on several folds), ``"paired"`` or ``"5x2cv"``;
         on one test set ``"mcnemar"``, ``"delong"`` or ``"rows"``, by default as suits the metric.
     alpha : the level of the tests, which Holm's correction shares among them.
-    method, options : as for :func:`evaluate`.
+    method, options : as for :func:`evaluate`. Up to 2,000 rows, the default is three rounds of ten
+        folds; give ``folds`` or ``repeats`` for another number.
     """
     if not isinstance(estimators, Mapping) or not estimators:
         raise ClearwoodError("Give the estimators by name, as in {'cart': CARTClassifier()}.")
-    if significance == "5x2cv":
-        options["folds"], options["repeats"] = five_by_two(method, options)
-    if significance == "delong":
-        options["metric"] = options.get("metric") or "auc"
-    task, trial = _prepare(estimators.values(), X, y, method, options)
+    chosen = {**options, **for_comparing(method, significance, row_count(X), options)}
+    task, trial = _prepare(estimators, X, y, method, chosen)
     seed = options.get("random_state", 0)
     entrants = {str(name): task.entrant(estimator, seed) for name, estimator in estimators.items()}
     return run_comparison(trial, entrants, significance, alpha)
@@ -110,11 +111,14 @@ def evaluate_sizes(
     sizes : the values of ``max_leaf_nodes``; by default from 2 to 64, until the trees stop growing.
     method, options : as for :func:`evaluate`.
     """
-    task, trial = _prepare([estimator], X, y, method, options)
-    if not hasattr(estimator, "_learner") or "max_leaf_nodes" not in estimator.get_params():
+    name = type(estimator).__name__
+    task, trial = _prepare({name: estimator}, X, y, method, options)
+    task.entrant(estimator, None)  # refuses what is no estimator
+    known = estimator.get_params() if hasattr(estimator, "_learner") else {}
+    if "max_leaf_nodes" not in known or "n_estimators" in known:
         raise ClearwoodError(
-            f"{type(estimator).__name__} has no leaf budget to vary. "
-            "Give one of Clearwood's trees, such as CompactTreeClassifier()."
+            f"{name} has no leaf budget to vary. "
+            "Give one of Clearwood's single trees, such as CompactTreeClassifier()."
         )
 
     def tree_with(budget: int) -> Entrant:
@@ -125,13 +129,14 @@ def evaluate_sizes(
 
 
 def _prepare(
-    estimators: Iterable[Any], X: Any, y: Any, method: str, options: Options
+    named: Mapping[str, Any], X: Any, y: Any, method: str, options: Mapping[str, Any]
 ) -> tuple[Task, Trial]:
     for name in options.keys() - Options.__annotations__.keys():
         raise ClearwoodError(
             f"There is no option {name!r}. {suggestion(name, Options.__annotations__)}"
         )
     get: Any = options.get
+    estimators = named.values()
     task = Task(X, y, get("sample_weight"), get("test"))
     costs, positive = (
         shared_setting(estimators, name) if get(name) is None else get(name)
@@ -141,6 +146,13 @@ def _prepare(
     scoring = make_scoring(task.sample, costs, positive, get("beta"), thresholded)
     given = {name: get(name) for name in ("folds", "repeats", "test_size")}
     plan = task.plan(method, get("cv"), get("groups"), get("random_state", 0), **given)
+    unaware = [str(name) for name, each in named.items() if own_setting(each, "costs") is None]
+    if costs is not None and unaware:
+        note = (
+            f"The costs only judge {joined(unaware)}, and played no part in fitting. "
+            "A Clearwood estimator that is given costs= itself is fitted for them."
+        )
+        plan = replace(plan, notes=(*plan.notes, note))
     settings = {"costs": costs, "positive": positive, "beta": get("beta")}
     rest = get("n_jobs"), get("executor"), get("metric")
     trial = Trial(task.sample, plan, scoring, task.test_sample, settings, *rest)

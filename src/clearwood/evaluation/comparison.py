@@ -2,7 +2,7 @@
 
 import math
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -76,6 +76,9 @@ class Comparison:
     def __getitem__(self, name: str) -> Evaluation:
         check_choice("The learner", name, self.evaluations)
         return self.evaluations[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.evaluations)
 
     def __repr__(self) -> str:
         return f"<Comparison by {self.metric}: {', '.join(self.evaluations)}>"

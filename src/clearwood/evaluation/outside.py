@@ -1,4 +1,7 @@
-"""Any scikit-learn classifier or pipeline, given the user's own rows exactly as they were."""
+"""Any scikit-learn classifier or pipeline, given the user's own rows exactly as they were.
+
+As a member of an ensemble it is a ``Foreign`` learner instead, and gets rows of the encoded table.
+"""
 
 import time
 from dataclasses import dataclass
@@ -6,23 +9,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
-from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import (  # the first is public, for all its name
     _safe_indexing,
     get_tags,
     indexable,
 )
-from sklearn.utils.validation import has_fit_parameter
 
-from clearwood.arrays import Array, Floats, Ints
+from clearwood.arrays import Array, Ints
 from clearwood.data.frames import as_input
 from clearwood.data.sample import Sample
 from clearwood.data.table import UNLABELLED, Table
 from clearwood.errors import ClearwoodError
 from clearwood.evaluation.entrants import Outcome
-from clearwood.learners.foreign import Numbers
+from clearwood.learners.foreign import Numbers, class_shares, seeded_clone, weight_parameter
 from clearwood.models.model import Model
 
 
@@ -71,14 +71,14 @@ class OutsideEntrant:
         assert codes is not None
         weights = np.ones(len(codes)) if self.table.weights is None else self.table.weights
         train = train[(codes[train] != UNLABELLED) & (weights[train] > 0)]
-        estimator = clone(self.estimator)
-        unseeded = [
-            name
-            for name, value in estimator.get_params().items()
-            if name.rpartition("__")[2] == "random_state" and value is None
-        ]
-        estimator.set_params(**dict.fromkeys(unseeded, seed % 2**32))
-        extra = {} if self.table.weights is None else {_weight_name(estimator): weights[train]}
+        estimator, extra = seeded_clone(self.estimator, np.random.default_rng(seed)), {}
+        if self.table.weights is not None:
+            if (key := weight_parameter(estimator)) is None:
+                raise ClearwoodError(
+                    f"{type(_final(estimator)).__name__} takes no weights. "
+                    "Leave out sample_weight, or that estimator."
+                )
+            extra[key] = weights[train]
         training, rows = self._inputs(train, test)
         started = time.perf_counter()
         estimator.fit(training, schema.labels[codes[train]], **extra)
@@ -87,11 +87,9 @@ class OutsideEntrant:
         labels, places = np.unique(np.ravel(estimator.predict(rows)), return_inverse=True)
         predicted = self._codes(labels)[places]
         probabilities = np.zeros((len(test), len(schema.classes)))
-        if (shares := _shares(estimator, rows)) is None:
-            probabilities[np.arange(len(test)), predicted] = 1
-        else:  # a class that the fold lacks keeps its column
-            probabilities[:, self._codes(estimator.classes_)] = shares
-        size, kind = _size(_last_step(estimator)[1])
+        # A class that the fold lacks keeps its column.
+        probabilities[:, self._codes(estimator.classes_)] = class_shares(estimator, rows)
+        size, kind = _size(_final(estimator))
         return Outcome(
             probabilities, predicted, size, seconds, kind, hasattr(estimator, "predict_proba")
         )
@@ -105,38 +103,16 @@ def _rows(data: Any, rows: Array) -> Any:
     return _safe_indexing(indexable(data)[0], rows)
 
 
-def _shares(estimator: Any, rows: Any) -> Floats | None:
-    """Probabilities, or else margins squeezed into shares that rank the rows in the same way."""
-    if hasattr(estimator, "predict_proba"):
-        return np.asarray(estimator.predict_proba(rows))
-    pairwise = "ovo" in map(str, estimator.get_params().values()) and len(estimator.classes_) > 2
-    if pairwise or not hasattr(estimator, "decision_function"):
-        return None
-    margins = np.asarray(estimator.decision_function(rows), np.float64)
-    margins = np.column_stack([-margins, margins]) / 2 if margins.ndim == 1 else margins
-    return np.asarray(softmax(np.arcsinh(margins), axis=1))  # large margins must not all round to 1
-
-
-def _last_step(estimator: Any) -> tuple[str, Any]:
-    prefix = ""
-    while isinstance(estimator, Pipeline):
-        name, estimator = estimator.steps[-1]
-        prefix += f"{name}__"
-    return prefix, estimator
-
-
-def _weight_name(estimator: Any) -> str:
-    prefix, last = _last_step(estimator)
-    if not has_fit_parameter(last, "sample_weight"):
-        raise ClearwoodError(
-            f"{type(last).__name__} takes no weights. Leave out sample_weight, or that estimator."
-        )
-    return f"{prefix}sample_weight"
+def _final(estimator: Any) -> Any:
+    """The classifier at the end of a pipeline, or the one that a search chose."""
+    if isinstance(estimator, Pipeline):
+        return _final(estimator.steps[-1][1])
+    return _final(estimator.best_estimator_) if hasattr(estimator, "best_estimator_") else estimator
 
 
 def _size(estimator: Any) -> tuple[int | None, str]:
-    if isinstance(model := getattr(estimator, "model_", None), Model):
-        return model.size or None, model.kind
+    if isinstance(model := getattr(estimator, "model_", None), Model) and model.size:
+        return model.size, model.kind
     if hasattr(estimator, "get_n_leaves"):
         return int(estimator.get_n_leaves()), "tree"
     members = np.ravel(np.array(list(getattr(estimator, "estimators_", [])), object))

@@ -23,6 +23,7 @@ _METHODS: dict[str, dict[str, Any]] = {
     "loo": {},
     "bootstrap": {"repeats": 100},
 }
+_FEW_ROWS = 2_000  # one round of folds on so few misses plain differences, and more are quick
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,8 +125,20 @@ def plan_for_test(sample: Sample, test: Sample, method: str, **given: Any) -> Pl
     return Plan("test", [Fold(test.rows, sample.rows)], words, len(test) / len(sample))
 
 
-def five_by_two(method: str, options: Mapping[str, Any]) -> tuple[int, int]:
-    """The folds and repeats of the 5x2cv test, which allows no others."""
+def for_comparing(
+    method: str, significance: str | None, rows: int, options: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The options that a comparison sets for itself, so that Python and the command agree."""
+    if significance == "5x2cv":
+        _refuse_other_splits(method, options)
+        return {"folds": 2, "repeats": 5}
+    if significance == "delong":
+        return {"metric": options.get("metric") or "auc"}
+    chosen = any(options.get(name) is not None for name in ("folds", "repeats", "cv", "test"))
+    return {"repeats": 3} if method == "cv" and not chosen and rows <= _FEW_ROWS else {}
+
+
+def _refuse_other_splits(method: str, options: Mapping[str, Any]) -> None:
     wanted = {"folds": 2, "repeats": 5, "cv": None, "test": None}
     given = {name: options[name] for name in wanted if options.get(name) is not None}
     if method != "cv" or any(
@@ -134,7 +147,6 @@ def five_by_two(method: str, options: Mapping[str, Any]) -> tuple[int, int]:
         raise ClearwoodError(
             "The test '5x2cv' makes its own splits: two folds, five times. Leave out the others."
         )
-    return 2, 5
 
 
 def refuse_settings(beside: str, method: str, **given: Any) -> None:

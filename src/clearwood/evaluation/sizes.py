@@ -11,6 +11,7 @@ from clearwood.evaluation.comparison import Comparison, ranked
 from clearwood.evaluation.entrants import Entrant
 from clearwood.evaluation.results import Evaluation
 from clearwood.evaluation.trial import ALPHA, Trial
+from clearwood.evaluation.verdicts import comparison_verdict
 from clearwood.learners.settings import check_whole
 
 BUDGETS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 64)
@@ -57,4 +58,8 @@ def run_sizes(
     comparison = ranked(evaluations, trial.metric, trial.significance(), ALPHA)
     parts = {field.name: getattr(comparison, field.name) for field in fields(comparison)}
     parts["settings"] = comparison.settings | {"sizes": list(budgets)}
+    limits = {evaluation.name: budget for budget, evaluation in budgets.items()}
+    parts["verdict"] = comparison_verdict(
+        comparison.evaluations, comparison.tests, comparison.simplest, trial.metric, limits
+    )
     return Sizes(**parts, budgets=budgets)

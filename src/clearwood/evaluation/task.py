@@ -21,7 +21,7 @@ from clearwood.evaluation.plan import (
     plan_from_splits,
     refuse_settings,
 )
-from clearwood.learners.foreign import as_learner
+from clearwood.learners.foreign import as_learner, own_setting
 from clearwood.learners.learner import Learner
 
 
@@ -36,7 +36,7 @@ class Task:
     @cached_property
     def sample(self) -> Sample:
         """Labels and weights alone: a pipeline's X may be text or sparse, and need no encoding."""
-        rows = _length(self.X)
+        rows = row_count(self.X)
         schema, labels = learn_classes(self.y, rows)
         weights = case_counts(self.sample_weight, rows)
         return Sample.of(Table(schema, np.empty((rows, 0)), labels, weights))
@@ -48,7 +48,7 @@ class Task:
         if not isinstance(self.test, tuple | list) or len(self.test) not in (2, 3):
             raise ClearwoodError("test must be (X_test, y_test), with weights third if it has any.")
         X, y, weights = (*self.test, None)[:3]
-        schema, rows = self.sample.table.schema, _length(X)
+        schema, rows = self.sample.table.schema, row_count(X)
         labels = read_classes(schema, y, rows)
         return Sample.of(Table(schema, np.empty((rows, 0)), labels, case_counts(weights, rows)))
 
@@ -111,15 +111,6 @@ class Task:
         return self._encoded[key]
 
 
-def own_setting(estimator: Any, setting: str) -> Any:
-    """A setting of an estimator, or else of the one that it wraps."""
-    while hasattr(estimator, "_learner"):
-        if (value := getattr(estimator, setting, None)) is not None:
-            return value
-        estimator = getattr(estimator, "estimator", None)
-    return None
-
-
 def shared_setting(estimators: Iterable[Any], setting: str) -> Any:
     """The costs, or the positive class, that the estimators which have any agree on."""
     found = [own_setting(e, setting) for e in estimators]
@@ -131,7 +122,7 @@ def shared_setting(estimators: Iterable[Any], setting: str) -> Any:
     return found[0] if found else None
 
 
-def _length(data: Any) -> int:
+def row_count(data: Any) -> int:
     try:
         return int(data.shape[0] if hasattr(data, "shape") else len(data))
     except (TypeError, IndexError):

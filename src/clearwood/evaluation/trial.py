@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from clearwood.arrays import Floats
 from clearwood.data.sample import Sample
 from clearwood.data.schema import Schema
 from clearwood.errors import ClearwoodError, listing
@@ -18,14 +17,13 @@ from clearwood.evaluation.plan import Plan
 from clearwood.evaluation.predictions import Predictions, Scoring
 from clearwood.evaluation.results import Evaluation
 from clearwood.evaluation.verdicts import evaluation_verdict
-from clearwood.learners.imbalance.threshold import rarest_class
+from clearwood.learners.imbalance.threshold import usual_positive
 from clearwood.learners.learner import generator
 from clearwood.learners.settings import check_choice, check_number
 from clearwood.models.decision import Decision, cost_matrix
 from clearwood.work import run_jobs
 
 ALPHA = 0.05
-_AFFIRMATIVE = ("1", "1.0", "true", "yes")
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +113,7 @@ class Trial:
             settings=plan.settings | {k: v for k, v in self.settings.items() if v is not None},
             notes=(*plan.notes, *self._caveats(name, outcomes[0], tested)),
             kind=outcomes[0].kind,
-            size=float(np.mean(sizes)) if sizes else None,
+            size=float(np.mean(sizes)) if len(sizes) == len(outcomes) else None,
             fit_seconds=float(np.median([outcome.seconds for outcome in outcomes])),
             _tested=tested,
             _scoring=self.scoring,
@@ -173,15 +171,7 @@ def make_scoring(
     matrix = cost_matrix(schema, costs)
     if positive is not None:
         return Scoring(schema.class_code(positive, "positive"), matrix, beta)
-    # A threshold with no class named is for the rarest, and is judged on that class.
-    code = rarest_class(sample) if thresholded else _usual_positive(sample, matrix)
-    return Scoring(code, matrix, beta)
-
-
-def _usual_positive(sample: Sample, costs: Floats | None) -> int | None:
-    """Of two classes: the dearer to miss, or else the one that means yes, or else the rarer."""
-    if sample.n_classes != 2:
-        return None
-    stakes = replace(sample, costs=costs).regrets.sum(axis=1)
-    yes = [str(label).lower() in _AFFIRMATIVE for label in sample.table.schema.classes]
-    return max((1, 0), key=lambda code: (stakes[code], yes[code], -sample.class_totals[code]))
+    # Several classes have no positive one, unless a threshold singles it out.
+    if thresholded or sample.n_classes == 2:
+        return Scoring(usual_positive(replace(sample, costs=matrix)), matrix, beta)
+    return Scoring(None, matrix, beta)

@@ -66,31 +66,54 @@ def _against_guess(gap: Difference) -> str:
 
 
 def comparison_verdict(
-    evaluations: Mapping[str, Evaluation], tests: Sequence[Difference], simplest: str, metric: str
+    evaluations: Mapping[str, Evaluation],
+    tests: Sequence[Difference],
+    simplest: str,
+    metric: str,
+    budgets: Mapping[str, int] | None = None,
 ) -> str:
-    """``evaluations`` are ranked, and ``tests`` set the first against each of the others."""
-    best = next(iter(evaluations.values()))
+    """``evaluations`` are ranked, and ``tests`` set the first against each of the others.
 
-    def named(name: str) -> str:
-        return guessing(evaluations[name]) if evaluations[name].kind == "constant" else name
+    ``budgets`` gives the most leaves of those that are one tree learner at several sizes.
+    """
+    best, limits = next(iter(evaluations.values())), budgets or {}
+
+    def named(*names: str) -> str:
+        sizes = [str(size) for size in sorted(limits[name] for name in names if name in limits)]
+        trees = f"{'trees' if len(sizes) > 1 else 'a tree'} of up to {{}} leaves"
+        others = [
+            guessing(evaluations[name])
+            if evaluations[name].kind == "constant"
+            else "the " * bool(limits) + name
+            for name in names
+            if name not in limits
+        ]
+        return joined([trees.format(joined(sizes, "or")), *others] if sizes else others)
 
     value = metric_text(metric, tested_score(best, metric)) + " a row" * (metric == "cost")
     extreme = "lowest" if metric in LOSSES else "highest"
     sentences = [f"The {extreme} {metric_name(metric)}, {value}, comes from {named(best.name)}."]
-    if worse := [named(test.second) for test in tests if test.significant]:
-        sentences.append(f"It is measurably better than {joined(worse)}.")
-    if close := [named(test.second) for test in tests if not test.significant]:
-        sentences.append(f"Any lead over {joined(close)} could be chance.")
-    return " ".join([*sentences, _advice(evaluations[simplest], tests, metric)])
+    if worse := [test.second for test in tests if test.significant]:
+        sentences.append(f"It is measurably better than {named(*worse)}.")
+    untested = [test.second for test in tests if math.isnan(test.pvalue)]
+    if close := [test.second for test in tests if test.second not in worse + untested]:
+        sentences.append(f"Any lead over {named(*close)} could be chance.")
+    if untested:
+        sentences.append(f"It could not be tested against {named(*untested)}.")
+    advice = _advice(evaluations[simplest], named(simplest), tests, metric)
+    return " ".join([*sentences, advice])
 
 
-def _advice(simplest: Evaluation, tests: Sequence[Difference], metric: str) -> str:
+def _advice(simplest: Evaluation, name: str, tests: Sequence[Difference], metric: str) -> str:
     behind = next((test for test in tests if test.second == simplest.name), None)
     if simplest.kind == "constant":
         return f"No learner is measurably better than {guessing(simplest)}. " + (
             "More rows might show a gain." if behind else "The columns may say too little."
         )
-    name = simplest.name + (f" ({size_text(simplest)})" if size_text(simplest) else "")
+    if (size := size_text(simplest)) and not name.endswith(f" {size}"):
+        name += f" ({size}{' on average' * (len(simplest._repeats) > 1)})"
+    if behind is None and all(math.isnan(test.pvalue) for test in tests):
+        return "There are too few test rows to choose."
     if behind is None:
         return f"No simpler model keeps up with it, so choose {name}."
     advice = f"The simplest model that is not measurably worse than the best is {name}"

@@ -63,6 +63,6 @@ def size_text(evaluation: Evaluation) -> str:
     return f"{amount} {one if amount == '1' else many}"
 
 
-def joined(items: list[str]) -> str:
+def joined(items: list[str], word: str = "and") -> str:
     *rest, last = items
-    return f"{', '.join(rest)} and {last}" if rest else last
+    return f"{', '.join(rest)} {word} {last}" if rest else last

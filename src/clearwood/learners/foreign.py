@@ -41,6 +41,15 @@ def as_learner(estimator: Any) -> Learner:
     )
 
 
+def own_setting(estimator: Any, setting: str) -> Any:
+    """A setting of a Clearwood estimator, or else of the one that it wraps."""
+    while hasattr(estimator, "_learner"):
+        if (value := getattr(estimator, setting, None)) is not None:
+            return value
+        estimator = getattr(estimator, "estimator", None)
+    return None
+
+
 @dataclass(frozen=True)
 class Foreign:
     """Fits a clone. A pipeline gets the user's own columns, and a bare classifier gets numbers."""
@@ -54,7 +63,7 @@ class Foreign:
         refusal = None
         if any(hasattr(p, "steps") or hasattr(p, "categorical_features") for p in parts.values()):
             try:
-                return self._fit(sample, as_given, rng)
+                return self._fit(sample, _as_given, rng)
             except (ValueError, TypeError) as error:  # it may be a pipeline for numbers only
                 refusal = error
         try:
@@ -66,15 +75,10 @@ class Foreign:
             ) from cause
 
     def _fit(self, sample: Sample, inputs: Inputs, rng: np.random.Generator) -> Model:
-        from sklearn.base import clone
-
-        estimator = clone(self.estimator)
-        for key, value in estimator.get_params().items():
-            if key.rpartition("__")[2] == "random_state" and value is None:
-                estimator.set_params(**{key: int(rng.integers(2**31 - 1))})
+        estimator = seeded_clone(self.estimator, rng)
         chosen, extra = np.arange(len(sample)), {}
         if (sample.weights != 1).any():
-            if key := _weight_parameter(estimator):
+            if key := weight_parameter(estimator):
                 extra[key] = sample.weights
             else:
                 chosen = np.repeat(chosen, _copies(sample.weights, rng))
@@ -88,12 +92,38 @@ class Foreign:
         return ForeignModel(schema=schema, estimator=estimator, inputs=inputs, places=places)
 
 
-def _weight_parameter(estimator: Any) -> str | None:
+def seeded_clone(estimator: Any, rng: np.random.Generator) -> Any:
+    """An unfitted copy, in which every step that had no seed has one."""
+    from sklearn.base import clone
+
+    estimator = clone(estimator)
+    for key, value in estimator.get_params().items():
+        if key.rpartition("__")[2] == "random_state" and value is None:
+            estimator.set_params(**{key: int(rng.integers(2**31 - 1))})
+    return estimator
+
+
+def class_shares(estimator: Any, inputs: Any) -> Floats:
+    """Its probabilities; else its margins, squeezed into shares that rank rows; else its vote."""
+    from scipy.special import softmax
+
+    if hasattr(estimator, "predict_proba"):
+        return np.asarray(estimator.predict_proba(inputs))
+    pairwise = "ovo" in map(str, estimator.get_params().values()) and len(estimator.classes_) > 2
+    if pairwise or not hasattr(estimator, "decision_function"):
+        return np.asarray(np.ravel(estimator.predict(inputs))[:, None] == estimator.classes_, float)
+    margins = np.asarray(estimator.decision_function(inputs), np.float64)
+    margins = np.column_stack([-margins, margins]) / 2 if margins.ndim == 1 else margins
+    return np.asarray(softmax(np.arcsinh(margins), axis=1))  # large margins must not all round to 1
+
+
+def weight_parameter(estimator: Any) -> str | None:
+    """The argument of ``fit`` that takes weights, if there is one."""
     from sklearn.utils.validation import has_fit_parameter
 
     if hasattr(estimator, "steps"):
         name, last = estimator.steps[-1]
-        key = _weight_parameter(last)
+        key = weight_parameter(last)
         return key and f"{name}__{key}"
     return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
 
@@ -104,7 +134,7 @@ def _copies(weights: Floats, rng: np.random.Generator) -> Array:
     return np.asarray(np.diff(np.floor(np.r_[0, weights.cumsum()] + rng.random())), np.intp)
 
 
-def as_given(table: Table, rows: Ints) -> Any:
+def _as_given(table: Table, rows: Ints) -> Any:
     """The rows in the user's names and levels. A column that was left out holds empty text."""
     schema, values = table.schema, table.values[rows]
     if not schema.named and not schema.left_out and (schema.kinds == Kind.NUMERIC.value).all():
@@ -180,22 +210,12 @@ class ForeignModel(Model):
         probabilities = np.zeros((len(rows), len(self.schema.classes)))
         if len(rows):
             try:
-                probabilities[:, self.places] = self._scores(self.inputs(table, rows))
+                probabilities[:, self.places] = class_shares(
+                    self.estimator, self.inputs(table, rows)
+                )
             except (ValueError, TypeError) as error:
                 raise ClearwoodError(f"{self.summary} could not predict: {error}") from error
         return probabilities
-
-    def _scores(self, inputs: Any) -> Any:
-        """Its probabilities; else the softmax of its margins, which ranks rows; else its vote."""
-        from scipy.special import softmax
-
-        if hasattr(self.estimator, "predict_proba"):
-            return self.estimator.predict_proba(inputs)
-        pairwise = "ovo" in self.estimator.get_params().values() and len(self.places) > 2
-        if hasattr(self.estimator, "decision_function") and not pairwise:
-            margins = self.estimator.decision_function(inputs)
-            return softmax(np.c_[0 * margins, margins] if margins.ndim == 1 else margins, axis=1)
-        return self.estimator.predict(inputs)[:, None] == self.estimator.classes_
 
     def _body(self) -> str:
         return repr(self.estimator)

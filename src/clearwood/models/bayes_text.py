@@ -25,7 +25,7 @@ def bayes_table(
         name = name_text(column.name)
         if index in bells:
             pairs = zip(*(part[present] for part in bells[index]), strict=True)
-            lines.append([name, *(_bell(column, mean, deviation) for mean, deviation in pairs)])
+            lines.append([name, *(bell_text(column, mean, deviation) for mean, deviation in pairs)])
         elif index in shares:
             lines += [
                 [f"{name} = {name_text(level)}", *map(_share, shares[index][code, present])]
@@ -46,7 +46,7 @@ def _share(share: float) -> str:
     return "<0.001" if 1e-300 < share < 0.0005 else f"{share:.3f}"
 
 
-def _bell(column: Column, mean: float, deviation: float) -> str:
+def bell_text(column: Column, mean: float, deviation: float) -> str:
     """Both to the place of the deviation's third digit."""
     if column.kind is Kind.DATE:
         unit, name = (DAY, "days") if deviation >= DAY else (1, "s")

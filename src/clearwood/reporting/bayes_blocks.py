@@ -6,7 +6,7 @@ import numpy as np
 
 from clearwood.explanation.importance import column_importance
 from clearwood.models.bayes import Bayes, GaussianTerm, LevelTerm
-from clearwood.models.bayes_text import _bell
+from clearwood.models.bayes_text import bell_text
 from clearwood.models.softmax import softmax
 from clearwood.models.text import amount_text, name_text, shares_text
 from clearwood.reporting.blocks import Block, Cell, Grid, Number
@@ -63,7 +63,7 @@ def _numbers_grid(model: Bayes, terms: list[GaussianTerm]) -> Grid:
     for term in terms:
         column = schema.columns[term.column]
         pairs = zip(term.means[present], term.deviations[present], strict=True)
-        bells = [Number(mean, _bell(column, mean, deviation)) for mean, deviation in pairs]
+        bells = [Number(mean, bell_text(column, mean, deviation)) for mean, deviation in pairs]
         name = name_text(column.name)
         if across:
             rows.append([name, *bells])

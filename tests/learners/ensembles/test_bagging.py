@@ -1,4 +1,7 @@
 import pickle
+import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -97,3 +100,46 @@ def test_a_members_declarations_hold():
 def test_a_bad_setting_is_named(settings):
     with pytest.raises(cw.ClearwoodError, match=f"{next(iter(settings))} cannot be"):
         Forest(**settings).fit(*mixed_table(30))
+
+
+@pytest.mark.parametrize("voting", ["soft", "hard"])
+def test_the_members_own_costs_reach_the_decision(voting, tmp_path):
+    X, y = np.zeros((100, 1)), list("aaab") * 25
+    model = Bagging(cw.TreeClassifier(costs={"b": 20}), voting=voting).fit(X, y)
+    cw.save(model, tmp_path / "model")
+    assert model.predict([[0]]) == cw.load(tmp_path / "model").predict([[0]]) == ["b"]
+
+
+_INTERRUPTED = """
+import signal
+import numpy as np, clearwood as cw
+from clearwood.learners.trees.learner import TreeLearner
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
+fit, grown = TreeLearner.fit, []
+
+def counted(*arguments):
+    tree = fit(*arguments)
+    grown.append(tree.size)
+    print("growing", flush=True)
+    return tree
+
+TreeLearner.fit = counted
+X = np.random.default_rng(0).random((3000, 5))
+forest = cw.RandomForestClassifier(n_estimators=3000, n_jobs=2)
+try:
+    forest.fit(X, np.arange(3000) % 2)
+except KeyboardInterrupt:
+    print(len(grown), hasattr(forest, "model_"))
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="SIGINT cannot be sent to one process")
+def test_ctrl_c_stops_the_threads_of_a_forest():
+    command = [sys.executable, "-c", _INTERRUPTED]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
+        assert "growing" in child.stdout.readline()
+        child.send_signal(signal.SIGINT)
+        grown, fitted = child.stdout.read().split()[-2:]
+    assert (child.returncode, fitted) == (0, "False")
+    assert int(grown) < 1000

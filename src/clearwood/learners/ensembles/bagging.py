@@ -16,7 +16,7 @@ from clearwood.learners.trees.presets import tree
 from clearwood.models.decision import Decision
 from clearwood.models.ensemble import Ensemble
 from clearwood.models.model import Model
-from clearwood.work import run_jobs, thread_count
+from clearwood.work import checkpoint, run_jobs, thread_count
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +63,10 @@ class Bagging:
             votes=np.ones(self.n_estimators),
             hard=self.voting == "hard",
         )
+        if sample.costs is None and not model.hard:
+            # Averaging drops the members' decisions, and would drop any costs of theirs too.
+            sample = replace(sample, costs=model.members[0].decision.costs)
+            model = replace(model, decision=Decision(sample.costs))
         if self.oob_score:
             return _with_out_of_bag(model, sample, [unseen for _, unseen in fitted], self.n_jobs)
         return model
@@ -79,6 +83,7 @@ class _Plan:
 
 def _fit_member(plan: _Plan, seed: np.random.SeedSequence) -> tuple[Model, Array]:
     """The member, and a bit for each row: whether it was left out of the member's bag."""
+    checkpoint()
     rng = np.random.default_rng(seed)
     counts = plan.line.bootstrap(plan.sample.weights, rng, plan.balanced)
     unseen = np.packbits(counts == 0) if plan.oob_score else np.empty(0, np.uint8)

@@ -87,7 +87,7 @@ class Thresholded:
 
 def usual_positive(sample: Sample) -> int:
     """Of two classes, the dearer to miss, or else the one that means yes; otherwise the rarest."""
-    if sample.n_classes > 2:
+    if sample.n_classes != 2:
         return rarest_class(sample)
     stakes = sample.regrets.sum(axis=1)
     yes = [str(label).lower() in _AFFIRMATIVE for label in sample.table.schema.classes]
