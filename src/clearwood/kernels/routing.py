@@ -24,12 +24,14 @@ STEP = np.dtype(
     }
 )
 _GAP_GOES_RIGHT, _BY_LEVEL, _UNFINISHED, _FLAG_BITS = 1, 2, 4, 3  # the column is above the flags
+# A leaf of one class adds its code to these bits. As a threshold they are NaN, which none exceeds.
+_SOLE_CLASS = 0x7FF8 << 48
 _LANES = 8  # rows that go down together, so that their waits for memory overlap
 SPARE_ENDS = _LANES
 
 
 @kernel
-def pack_steps(nodes: Array, pool: Floats, levels: Ints, steps: Array) -> bool:
+def pack_steps(nodes: Array, pool: Floats, counts: Floats, levels: Ints, steps: Array) -> bool:
     """A leaf, or a test that does not fit a step, leads to itself. True if any goes by level."""
     by_level = False
     for index in range(len(nodes)):
@@ -37,6 +39,12 @@ def pack_steps(nodes: Array, pool: Floats, levels: Ints, steps: Array) -> bool:
         fits = node.kind in (CUTS, MISSING) or (node.kind == SUBSET and levels[node.column] <= 64)
         step.threshold, step.first = np.inf, index
         step.flags = 0 if node.kind == LEAF else _UNFINISHED
+        present, sole = 0, 0
+        for label in range(counts.shape[1] if node.kind == LEAF else 0):
+            present += counts[index, label] > 0
+            sole += label * (counts[index, label] > 0)
+        if present == 1:
+            step.levels = _SOLE_CLASS + sole
         if not fits or node.branches != 2 or node.missing == BLEND:
             continue
         step.first, step.flags = node.first, node.column << _FLAG_BITS | node.missing
@@ -114,12 +122,21 @@ def route(
 
 
 @kernel
-def add_rows(by_node: Floats, ends: Ints, factor: float, by_row: Floats) -> None:
-    """``by_row += factor * by_node[ends]``, with no copy."""
+def add_shares(steps: Array, counts: Floats, ends: Ints, vote: float, sums: Floats) -> bool:
+    """Add ``vote`` times the class shares of each row's leaf. False if some leaf was empty."""
+    whole = True
     for at in range(len(ends)):
         index = unsigned(ends[at])
-        for part in range(by_row.shape[1]):
-            by_row[at, part] += factor * by_node[index, part]
+        if steps[index].levels >= _SOLE_CLASS:
+            sums[at, unsigned(steps[index].levels - _SOLE_CLASS)] += vote
+            continue
+        weight = 0.0
+        for label in range(counts.shape[1]):
+            weight += counts[index, label]
+        for label in range(counts.shape[1] if weight > 0 else 0):
+            sums[at, label] += vote * (counts[index, label] / weight)
+        whole &= weight > 0
+    return whole
 
 
 @kernel

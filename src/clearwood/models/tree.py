@@ -84,7 +84,7 @@ class Tree(Model):
     @property
     def blends(self) -> bool:
         """Whether a row with a missing value can reach several leaves."""
-        return bool((self.nodes["missing"][~self.is_leaf] == BLEND).any())
+        return bool((self.nodes["missing"] == BLEND).any())
 
     @cached_property
     def rules(self) -> Rules:
@@ -137,6 +137,13 @@ class Tree(Model):
         """Each row's leaf, or the first node that blends it. The table must have this schema."""
         return self._route(table, rows)[0]
 
+    def add_shares(self, table: Table, rows: Ints, vote: float, sums: Floats) -> None:
+        """``sums += vote * probabilities``, with no copy, for a tree that does not blend."""
+        ends = self.ends(table, rows)
+        if not routing.add_shares(self._steps[0], self._amounts, ends, vote, sums):
+            empty = self.weights[ends] == 0
+            sums[empty] += vote * self.shares[ends[empty]]
+
     def tally(self, sample: Sample) -> tuple[Floats, Floats]:
         """The class weights and the rows of a sample that reach each node."""
         table, classes = sample.table.conform(self.schema), sample.n_classes
@@ -176,10 +183,18 @@ class Tree(Model):
         counts, rows = self.counts.take(kept, axis=0), self.rows.take(kept)
         return replace(self, nodes=nodes, pool=pool, counts=counts, rows=rows, smoothed=smoothed)
 
+    def prepare(self) -> None:
+        """Pack the tree for predicting now, while it is still in the processor's cache."""
+        _ = self._steps
+
+    @property
+    def _amounts(self) -> Floats:
+        return self.counts if self.smoothed is None else self.smoothed
+
     @cached_property
     def _steps(self) -> tuple[Array, bool]:
-        steps = np.empty(len(self.nodes), routing.STEP)
-        return steps, routing.pack_steps(self.nodes, self.pool, self.schema.level_counts, steps)
+        steps, levels = np.empty(len(self.nodes), routing.STEP), self.schema.level_counts
+        return steps, routing.pack_steps(self.nodes, self.pool, self._amounts, levels, steps)
 
     @cached_property
     def _ancestry(self) -> tuple[Ints, Ints]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from clearwood.arrays import Floats, Ints
 from clearwood.data.table import Table
-from clearwood.kernels.routing import add_rows
 from clearwood.models.tree import Tree
 from clearwood.work import checkpoint
 
@@ -20,4 +19,4 @@ def add_tree_shares(
         some, sums = rows[start : start + block], out[start : start + block]
         for tree, vote in zip(trees, votes, strict=True):
             checkpoint()
-            add_rows(tree.shares, tree.ends(table, some), float(vote), sums)
+            tree.add_shares(table, some, float(vote), sums)

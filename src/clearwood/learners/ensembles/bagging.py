@@ -59,7 +59,9 @@ class Bagging:
         model = Ensemble(
             schema=schema,
             method="Bagging",
-            members=tuple(replace(member, schema=schema) for member, _ in fitted),
+            members=tuple(
+                m if m.schema is schema else replace(m, schema=schema) for m, _ in fitted
+            ),
             votes=np.ones(self.n_estimators),
             hard=self.voting == "hard",
         )

@@ -44,6 +44,7 @@ class TreeLearner:
             if alpha is None:
                 alpha = cross_validated_alpha(tree, sample, lambda part: self.grow(part, rng), rng)
             tree = prune_at(tree, sample.regrets, alpha)
+        tree.prepare()
         return tree
 
     def grow(self, sample: Sample, rng: np.random.Generator) -> Tree:
