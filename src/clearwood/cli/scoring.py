@@ -1,11 +1,14 @@
 """Scoring a file a batch at a time, here or on a cluster, and writing the scores."""
 
+import csv
 import gzip
+import re
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple, TextIO
 
 import duckdb
@@ -25,7 +28,9 @@ from clearwood.writing import replacing
 
 # Text that a spreadsheet would run: it starts as a formula does, and is no number or bare sign.
 _FORMULA = r"^'*[=+\-@\t\r]"
-_HARMLESS = r"[+-]+|[+-][$€£¥]?[ \pZ]?[\d.,' \pZ]+([eE][+-]?\d+)?[ \pZ]?[%$€£¥]?"
+_SPACE = " \xa0\u2009\u202f"
+_HARMLESS = rf"[+-]+|[+-][$€£¥]?[\d.,'{_SPACE}]+([eE][+-]?\d+)?[{_SPACE}]?[%$€£¥]?"
+_NARROW = 100  # DuckDB's time to plan a query grows with the square of its columns
 
 
 class Piece(NamedTuple):
@@ -95,6 +100,8 @@ def _beside(given: Any, schema: Schema) -> Any:
 
 def _csv(frame: Any, verbatim: bool) -> str:
     """DuckDB writes numbers five times as fast as pandas does, but only to a file."""
+    if frame.shape[1] > _NARROW:
+        return _wide_csv(frame, verbatim)
     columns, selected = {}, []
     for position, (_, cells) in enumerate(frame.items()):
         name = shown = f"c{position}"
@@ -112,6 +119,17 @@ def _csv(frame: Any, verbatim: bool) -> str:
         rows = connection.from_df(pd.DataFrame(columns, copy=False)).project(", ".join(selected))
         rows.write_csv(str(path), header=False)
         return path.read_bytes().decode()
+
+
+def _wide_csv(frame: Any, verbatim: bool) -> str:
+    is_risky = re.compile(f"(?!(?:{_HARMLESS})\\Z){_FORMULA}", re.ASCII).match
+    lines: list[str] = []
+    writer = csv.writer(SimpleNamespace(write=lines.append))  # only with \r\n does it quote a \r
+    cells = frame.to_numpy(object, copy=True)
+    cells[pd.isna(cells)] = ""
+    for row in cells.tolist():
+        writer.writerow(row if verbatim else [f"'{c}" if is_risky(str(c)) else c for c in row])
+    return "".join(line[:-2] + "\n" for line in lines)
 
 
 def _as_text(cells: Any) -> Any:
