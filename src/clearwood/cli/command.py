@@ -1,9 +1,12 @@
 """What every command shares: groups of options, and how a user's mistake ends it."""
 
 import dataclasses
+import errno
 import functools
 import inspect
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
@@ -28,19 +31,36 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(function)
     def run(**given: Any) -> None:
-        try:
-            with reporting_warnings() as shown, reporting_progress():
-                warnings_so_far.set(shown)
-                for name, (group, fields) in groups.items():
-                    given[name] = group(**{field: given.pop(field) for field in fields})
-                function(**given)
-        except ClearwoodError as error:
-            tell(f"Error: {error}")
-            raise typer.Exit(2) from None
-        except MemoryError:
-            tell("Error: This needs more memory than there is. Use fewer rows or a smaller model.")
-            raise typer.Exit(2) from None
+        with _ending_plainly(), reporting_warnings() as shown, reporting_progress():
+            warnings_so_far.set(shown)
+            for name, (group, fields) in groups.items():
+                given[name] = group(**{field: given.pop(field) for field in fields})
+            function(**given)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+@contextmanager
+def _ending_plainly() -> Iterator[None]:
+    """A short message instead of a traceback. Typer itself ends quietly at a closed pipe."""
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()  # left to Python's exit, a failure could not be caught
+    except ClearwoodError as error:
+        message = str(error)
+    except MemoryError:
+        message = "This needs more memory than there is. Use fewer rows or a smaller model."
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        with suppress(OSError):
+            sys.stdout.close()  # or Python would try the rest again at exit
+        message = f"Cannot write the result: {error.strerror}. Make room, or write elsewhere."
+    else:
+        return
+    tell(f"Error: {message}")
+    raise typer.Exit(2)

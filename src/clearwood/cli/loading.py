@@ -1,5 +1,7 @@
 """From a path and its options to an encoded table, saying how it was read."""
 
+import csv
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -12,6 +14,9 @@ from clearwood.cli.options import FileOptions, TableOptions
 from clearwood.cli.terminal import tell
 from clearwood.data.encode import encode
 from clearwood.data.files import Batch, Reading, ReadOptions, read_file
+from clearwood.data.files.levels import Finder, spelled
+from clearwood.data.files.numbers import GAPS, looks_like_number
+from clearwood.data.files.options import names_meant
 from clearwood.data.sample import Sample
 from clearwood.data.schema import Schema
 from clearwood.data.table import Table
@@ -33,7 +38,7 @@ def load(path: Path, options: TableOptions, *, reserved: Collection[str] = ()) -
     names = list(reading.frame.columns)
     if (target := options.target or reading.target) is None:
         raise ClearwoodError(f"Name the column to predict with --target. {suggestion('', names)}")
-    if options.target is None:
+    if options.target is None:  # the file named it, and labels are read more strictly than cells
         reading = read_file(path, read_options(options), target=target)
     loaded = encode_reading(reading, options, column_named(target, names, "--target"), reserved)
     notes = table_notes(loaded.table)
@@ -48,23 +53,32 @@ def encode_reading(
     frame, names = reading.frame, list(reading.frame.columns)
     weight = options.weight and column_named(options.weight, names, "--weight")
     unused = {target, weight, *reserved, *columns_named(options.ignore, names, "--ignore")}
-    orders = {column_named(name, names, "--ordinal"): order for name, order in _orders(options)}
+    orders = {
+        name: order
+        for name, order in _orders(options).items()
+        if column_named(name, names, "--ordinal") not in unused
+    }
+    learned = frame[[name for name in names if name not in unused]].copy(deep=False)
+    for name, order in orders.items():
+        learned[name] = _as_listed(frame[name], order)
     categorical = columns_named(options.categorical, names, "--categorical")
     table = encode(
-        frame[[name for name in names if name not in unused]],
+        learned,
         frame[target] if target else np.arange(len(frame)) % 2,
         frame[weight] if weight else None,
         categorical=[name for name in categorical if name not in unused],
-        ordinal={name: order for name, order in orders.items() if name not in unused},
+        ordinal=orders,
+        check_text=False,  # the reader has, and could name the line
     )
     spellings = tuple(options.missing or ())
-    schema = replace(table.schema, gap_spellings=spellings, date_order=options.dates)
+    date_order = options.dates or reading.date_order
+    schema = replace(table.schema, gap_spellings=spellings, date_order=date_order)
     return Loaded(replace(table, schema=schema), frame, reading.notes)
 
 
 def read_options(options: FileOptions, schema: Schema | None = None) -> ReadOptions:
-    """With a model's schema, what the user said of gaps and dates in training still holds."""
-    given = [*(options.categorical or ()), *(name for name, _ in _orders(options))]
+    """With a model's schema, the spellings of gaps and the date format of training still hold."""
+    trained = (schema and schema.date_order) or ""
     return ReadOptions(
         encoding=options.encoding,
         delimiter=options.delimiter,
@@ -72,8 +86,8 @@ def read_options(options: FileOptions, schema: Schema | None = None) -> ReadOpti
         skip=options.skip,
         sheet=options.sheet,
         missing=(*(options.missing or ()), *(schema.gap_spellings if schema else ())),
-        categorical=tuple(part.strip() for text in given for part in text.split(",")),
-        dates=options.dates or (schema.date_order if schema else None),
+        categorical=(*(options.categorical or ()), *_orders(options)),
+        dates=options.dates or (trained if "%" in trained else None),
     )
 
 
@@ -96,16 +110,13 @@ def table_notes(table: Table) -> tuple[str, ...]:
 
 
 def column_named(name: str, names: list[str], flag: str) -> str:
-    if name not in names:
+    if (name := name.strip()) not in names:  # as the header's names are stripped
         raise ClearwoodError(f"{flag}: the table has no column {name!r}. {suggestion(name, names)}")
     return name
 
 
 def columns_named(given: list[str] | None, names: list[str], flag: str) -> list[str]:
-    """Each text is one column's name, or several with commas between."""
-    texts = given or []
-    parts = [part for text in texts for part in ([text] if text in names else text.split(","))]
-    return [column_named(part if part in names else part.strip(), names, flag) for part in parts]
+    return [column_named(name, names, flag) for name in names_meant(given or (), names)]
 
 
 def refuse_overwriting(output: Path | None, *inputs: Path | None) -> None:
@@ -118,11 +129,20 @@ def refuse_overwriting(output: Path | None, *inputs: Path | None) -> None:
         raise ClearwoodError(f"{str(output)!r} is named twice, and would be lost. Choose another.")
 
 
-def _orders(options: FileOptions) -> list[tuple[str, list[str]]]:
-    orders = []
+def _orders(options: FileOptions) -> dict[str, list[str]]:
+    orders = {}
     for text in options.ordinal or ():
-        name, equals, levels = text.partition("=")
-        if not equals:
+        if not (match := re.fullmatch(r'(?:"(.+?)"|([^=]+))=(.+)', text.strip())):
             raise ClearwoodError(f"--ordinal {text!r} must look like size=small,medium,large.")
-        orders.append((name.strip(), [level.strip() for level in levels.split(",")]))
+        [levels] = csv.reader([match[3]], skipinitialspace=True)
+        orders[(match[1] or match[2]).strip()] = [level.strip() for level in levels]
     return orders
+
+
+def _as_listed(column: Any, order: list[str]) -> Any:
+    """Cells in the order's own spelling: 2.0 is 2, LOW is low, and NA among numbers is a gap."""
+    find = Finder(order)
+    gaps = GAPS if all(map(looks_like_number, order)) else ()
+    cells = column.dropna().unique().tolist()
+    listed = {cell: find(spelled(cell)) for cell in cells if cell not in gaps}
+    return column.astype(object).map(listed)

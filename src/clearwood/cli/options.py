@@ -36,7 +36,11 @@ class FileOptions:
         Several, _reading(metavar="COL,...", help="Columns whose values are only names.")
     ] = None
     ordinal: Annotated[
-        Several, _reading(metavar="COL=LOW,...,HIGH", help="A column's levels, in order.")
+        Several,
+        _reading(
+            metavar="COL=LOW,...,HIGH",
+            help='The levels of a column, in order. Write "1,000" or "x=y" in double quotes.',
+        ),
     ] = None
     missing: Annotated[Several, _reading(metavar="TEXT", help="One more spelling of a gap.")] = None
     encoding: Annotated[str | None, _reading(metavar="NAME", help="Such as cp1250.")] = None

@@ -122,7 +122,9 @@ def _roles(names: list[str], reading: TableOptions) -> Roles:
     weight = reading.weight and column_named(reading.weight, names, "--weight")
     ignored = set(columns_named(reading.ignore, names, "--ignore")) - {target, weight}
     unused = {target, weight, *ignored}
-    orders = {column_named(name, names, "--ordinal"): order for name, order in _orders(reading)}
+    orders = {
+        column_named(name, names, "--ordinal"): order for name, order in _orders(reading).items()
+    }
     nominal = columns_named(reading.categorical, names, "--categorical")
     return Roles.of(
         [name for name in names if name not in ignored],

@@ -24,7 +24,8 @@ def say(text: str = "") -> None:
 
 
 def tell(text: str) -> None:
-    sys.stdout.flush()  # so that the two streams keep their order where they are joined
+    if not sys.stdout.closed:
+        sys.stdout.flush()  # so that the two streams keep their order where they are joined
     print(_inert(text), file=sys.stderr)
 
 

@@ -11,7 +11,8 @@ from clearwood.arrays import Array, Floats
 from clearwood.data.schema import Column, Kind, Level
 from clearwood.errors import ClearwoodError, listing
 
-_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty", "timedelta64"}
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
+_DURATIONS = {"timedelta64", "timedelta"}
 _DATES = {"datetime64", "datetime", "date"}
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|key|uuid|index|row|rownames?|nr|no|num|number)\W*$|^id[\W_]|^unnamed)"
@@ -29,7 +30,7 @@ def learn_column(
         inferred = pd.api.types.infer_dtype(series, skipna=True)
         if inferred == "complex":
             raise ClearwoodError(f"Complex data not supported: make column {name!r} real.")
-        if inferred in _NUMBERS:
+        if inferred in _NUMBERS | _DURATIONS:
             return Column(name, Kind.NUMERIC), _numbers(name, series)
         if inferred in _DATES:
             return Column(name, Kind.DATE), _seconds(name, series)
@@ -95,16 +96,22 @@ def _factorize(series: Any) -> tuple[Array, list[Level | None]]:
     else:
         try:
             codes, found = pd.factorize(series)
-        except TypeError:  # lists and the like can only be told apart by their text
-            codes, found = pd.factorize(series.map(str, na_action="ignore"))
+        except (TypeError, NotImplementedError):  # lists can only be told apart by their text
+            codes, found = pd.factorize(series.astype(object).map(str, na_action="ignore"))
     return codes, [_level(value) for value in found.tolist()]
 
 
 def _recode(column: Column, codes: Array, found: list[Level | None]) -> tuple[Floats, list[Level]]:
     known: dict[Any, int] = column.codes
     if any(level not in known for level in found if level is not None):
-        # The number 1 finds the level "1", and the reverse.
+        # The number 1 finds the level "1", and the reverse; True finds "true" or "TRUE" too.
         spellings = {str(level): code for level, code in known.items()}
+        if any(isinstance(level, bool) for level in found):
+            spellings = {
+                text.capitalize(): code
+                for text, code in spellings.items()
+                if text.lower() in ("true", "false")
+            } | spellings
         known = {level: spellings[str(level)] for level in found if str(level) in spellings} | known
         known.pop(None, None)
     lookup = np.array([*(known.get(level, np.nan) for level in found), np.nan])
@@ -115,6 +122,8 @@ def _recode(column: Column, codes: Array, found: list[Level | None]) -> tuple[Fl
 
 
 def _numbers(name: str, series: Any) -> Floats:
+    if series.dtype.kind == "O" and pd.api.types.infer_dtype(series, skipna=True) in _DURATIONS:
+        series = pd.to_timedelta(series)
     if series.dtype.kind == "m":
         series = series.dt.total_seconds()
     elif series.dtype.kind not in "fiub":

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clearwood.arrays import Floats
+from clearwood.arrays import Floats, Ints
 from clearwood.data.columns import is_identifier, learn_column, read_column
 from clearwood.data.frames import as_input
 from clearwood.data.limits import MOST_COLUMNS, MOST_LEVELS, MOST_ROWS, check_limit
 from clearwood.data.schema import Column, Kind, Schema
+from clearwood.data.slips import check_kind, check_spellings
 from clearwood.data.table import UNLABELLED, Table
 from clearwood.data.target import case_counts, learn_classes, read_classes
 from clearwood.errors import ClearwoodError, counted, listing, suggestion, warn
@@ -25,8 +26,9 @@ def encode(
     *,
     categorical: Iterable[str | int] | None = None,
     ordinal: Mapping[Any, Sequence[Any]] | None = None,
+    check_text: bool = True,
 ) -> Table:
-    """A table to learn from. Columns that only identify rows are left out, with a warning."""
+    """A table to learn from. Ids and a copy of the target are left out, with a warning."""
     data, given_names = as_input(data)
     rows, width = data.shape
     _check_shape(rows, width)
@@ -45,19 +47,30 @@ def encode(
     values = np.empty((rows, width), order="F")
     columns: list[Column] = []
     left_out: list[tuple[int, str]] = []
+    ids: list[str] = []
     for at, (name, series) in enumerate(zip(names, _series(data), strict=True)):
         column, encoded = learn_column(name, series, nominal=at in nominal, order=orders.get(at))
         only_one_left = not columns and at == width - 1
-        if at not in nominal and not only_one_left and is_identifier(column, encoded):
+        if name == schema.target and not only_one_left and _same_groups(encoded, codes):
+            warn(f"Left out the column {name!r}, which is the target itself. Drop it from X.")
             left_out.append((at, name))
+            continue
+        undeclared = at not in nominal and at not in orders
+        if check_text and undeclared:
+            check_kind(column)
+        if undeclared and not only_one_left and is_identifier(column, encoded):
+            left_out.append((at, name))
+            ids.append(name)
             continue
         remedy = "Leave it out, or merge its rare levels."
         check_limit(len(column.levels), MOST_LEVELS, f"Column {name!r}", "levels", remedy)
+        if check_text and undeclared:
+            check_spellings(name, column.levels, "levels")
         values[:, len(columns)] = encoded
         columns.append(column)
-    if left_out:
+    if ids:
         warn(
-            f"Left out {listing(name for _, name in left_out)}: nearly every row has a value of "
+            f"Left out {listing(ids)}: nearly every row has a value of "
             "its own, like an id. To keep such a column, declare it categorical."
         )
     schema = replace(schema, columns=tuple(columns), left_out=tuple(left_out))
@@ -67,6 +80,9 @@ def encode(
 def encode_for(schema: Schema, data: Any, labels: Any = None, *, user: str = "the model") -> Table:
     """A table to predict, read by a model's schema: by name where both have names."""
     data, names = as_input(data)
+    if names is None and isinstance(data, pd.DataFrame):
+        numbered = tuple(map(str, data.columns))  # 0, 1, 2 are names if the model has such names
+        names = numbered if set(schema.names) <= set(numbered) else None
     positions = _positions(schema, names, data.shape[1], user)
     codes = None if labels is None else read_classes(schema, labels, len(data))
     plain = all(column.kind is Kind.NUMERIC for column in schema.columns)
@@ -83,6 +99,12 @@ def encode_for(schema: Schema, data: Any, labels: Any = None, *, user: str = "th
                 f"({listing(unseen, 5)}), taken as missing."
             )
     return Table(schema, _finite(schema, values), codes)
+
+
+def _same_groups(values: Floats, codes: Ints) -> bool:
+    """Whether a column is the labels, however either is spelled."""
+    known = codes != UNLABELLED
+    return np.array_equal(pd.factorize(values[known])[0], pd.factorize(codes[known])[0])
 
 
 def _series(data: Any) -> list[Any]:
@@ -149,6 +171,8 @@ def _positions(schema: Schema, names: tuple[str, ...] | None, width: int, user: 
                 f"X has {width} features, but {user} is expecting {len(schema.input_names)} "
                 "features as input. Give the columns that it was fitted on."
             )
+        if names and set(names) == set(map(str, range(width))):  # pandas' numbers, reordered
+            names = tuple(f"x{name}" for name in names)
         if names is None or set(names) != set(schema.input_names):
             names = schema.input_names
     found = {name: position for position, name in enumerate(names)}

@@ -14,6 +14,10 @@ def as_input(data: Any) -> tuple[Any, tuple[str, ...] | None]:
     """The rows as a matrix or frame, and the columns' names where they have any."""
     if hasattr(data, "toarray"):
         raise ClearwoodError("X is a sparse matrix, which is not supported. Pass X.toarray().")
+    if isinstance(data, dict):
+        raise ClearwoodError("X is a dict. Pass pandas.DataFrame(X), or [X] if it is one row.")
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        data = pd.DataFrame(data)
     if not isinstance(data, pd.DataFrame | np.ndarray | list | tuple):
         data = _from_other_library(data)
     if isinstance(data, list | tuple) and data and all(isinstance(row, dict) for row in data):

@@ -47,7 +47,7 @@ class Schema:
     named: bool = True  # False when learned from an array, whose columns go by position
     left_out: tuple[tuple[int, str], ...] = ()  # position and name of each unused input column
     gap_spellings: tuple[str, ...] = ()  # what the user said marks a gap in their files
-    date_order: str | None = None  # how they said to read their files' dates
+    date_order: str | None = None  # of their training file's dates: an order or a format
 
     @cached_property
     def names(self) -> tuple[str, ...]:

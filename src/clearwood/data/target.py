@@ -11,6 +11,7 @@ from clearwood.arrays import Floats, Ints
 from clearwood.data.frames import as_series
 from clearwood.data.limits import MOST_CLASSES, check_limit
 from clearwood.data.schema import Label, Schema
+from clearwood.data.slips import check_spellings
 from clearwood.data.table import UNLABELLED
 from clearwood.errors import ClearwoodError, counted, listing, warn
 
@@ -28,12 +29,12 @@ def learn_classes(labels: Any, rows: int) -> tuple[Schema, Ints]:
     except TypeError:
         classes.sort(key=str)
     code_of = {label: code for code, label in enumerate(classes)}
-    codes = np.array([*(code_of.get(label, UNLABELLED) for label in found), UNLABELLED], "i4")[
-        codes
-    ]
+    lookup = [code_of.get(label, UNLABELLED) for label in found]
+    codes = np.array([*lookup, UNLABELLED], np.int32)[codes]
     labelled = int(np.count_nonzero(codes != UNLABELLED))
     declared = isinstance(series.dtype, pd.CategoricalDtype)
     _check_classes(target, classes, labelled, declared)
+    check_spellings(target, classes, "classes")
     if labelled < rows:
         warn(f"Left out {counted(rows - labelled, 'row')} with no label in {target!r}.")
     order = series.dtype.categories.tolist() if declared else classes
@@ -54,19 +55,24 @@ def read_classes(schema: Schema, labels: Any, rows: int) -> Ints:
 def case_counts(weights: Any, rows: int) -> Floats | None:
     if weights is None:
         return None
+    name = getattr(weights, "name", None)
+    given = f"The weight column {name!r}" if name else "sample_weight"
     try:
+        if getattr(getattr(weights, "dtype", None), "kind", "") == "M":
+            raise TypeError  # NumPy would count a date's microseconds
         counts = np.array(weights, np.float64)
     except (TypeError, ValueError):
-        raise ClearwoodError("sample_weight must hold numbers, one for each row.") from None
+        raise ClearwoodError(f"{given} must hold numbers, one for each row.") from None
     if counts.ndim == 0:
         counts = np.full(rows, counts)
     if counts.shape != (rows,):
         raise ClearwoodError(
-            f"sample_weight has the shape {counts.shape}. Give one for each of {rows:,} rows."
+            f"{given} has the shape {counts.shape}. Give one for each of {rows:,} rows."
         )
     if len(wrong := np.flatnonzero(~(counts >= 0) | (counts > 1e100))):
+        value = "missing" if np.isnan(counts[wrong[0]]) else counts[wrong[0]]
         raise ClearwoodError(
-            f"The weight of row {wrong[0] + 1:,} is {counts[wrong[0]]}. "
+            f"The weight of row {wrong[0] + 1:,}{f' in {name!r}' if name else ''} is {value}. "
             "Give finite weights of 0 or more."
         )
     if not counts.any():

@@ -177,7 +177,6 @@ def test_bad_files_name_the_cause(read, content, words):
         {"skip": 99},
         {"dates": "soon"},
         {"dates": "%Q"},
-        {"categorical": ("sise",)},
     ],
     ids=str,
 )
@@ -197,6 +196,16 @@ def test_read_table_issues_the_warnings(write):
     with pytest.warns(ClearwoodWarning, match="total"):
         frame = read_table(write(CLEAN + "Total,18,12,\n"), categorical="size")
     assert frame["size"].tolist() == ["3", "4", "5", "6"]
+
+
+def test_read_table_names_a_categorical_column_that_is_absent(write):
+    with pytest.raises(ClearwoodError, match=r"categorical names 'sise'.*Did you mean 'size'"):
+        read_table(write(CLEAN), categorical="sise")
+
+
+def test_too_many_columns_are_refused_before_the_rows_are_read(read):
+    with pytest.raises(ClearwoodError, match="100,001 columns; the limit is 100,000"):
+        read("x," * 100_000 + "y\nragged\n")
 
 
 def test_importing_is_light():

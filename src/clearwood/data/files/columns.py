@@ -8,10 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from clearwood.data.files import dates, levels, numbers
+from clearwood.data.files.options import names_meant
 from clearwood.data.files.source import Block, Cells, Source
 from clearwood.data.files.values import Conventions
 from clearwood.data.schema import Column, Kind, Schema
-from clearwood.errors import ClearwoodError, counted, listing, suggestion
+from clearwood.errors import ClearwoodError, counted, listing
 
 _SAMPLE = 40  # spellings looked at before a whole column is tried as numbers or dates
 _MOST_MERGED = 5_000  # beyond this many spellings a column holds names or keys, not levels
@@ -50,15 +51,10 @@ class Typist:
         self._given_names = list(self._positions)
         if schema:
             self._follow(schema)
-        for name in source.options.categorical:
-            if name not in self._positions and not schema:
-                raise ClearwoodError(
-                    f"--categorical names {name!r}, which is not a column of {source}. "
-                    + suggestion(name, self._positions)
-                )
+        self._categorical = set(names_meant(source.options.categorical, self._positions))
         texts = [c for c in block.columns[:200] if not isinstance(c, pd.Series)]
         sample = {cell.strip() for column in texts for cell in column[:200].tolist()}
-        self._conventions = Conventions(source, sample)
+        self._conventions = Conventions(source, sample, schema.date_order if schema else None)
         self._conventions.marks.update(
             (name, ".") for name, position in self._positions.items() if position in source.pointed
         )
@@ -96,7 +92,7 @@ class Typist:
             return self._known_values(name, cells, known.kind)
         if self._schema and name == self._schema.target:
             return self._known_levels(name, cells, self._schema.classes)
-        if self._schema or name in self._source.options.categorical:
+        if self._schema or name in self._categorical:
             return self._text(name, cells, merge=False)
         values = None if isinstance(column, pd.Series) else self._inferred(name, cells)
         return self._text(name, cells, merge=True) if values is None else values
@@ -110,20 +106,20 @@ class Typist:
         elif self._schema and name == self._schema.target:
             fits = False
         else:
-            fits = categorical or (kind != "O" and name not in self._source.options.categorical)
+            fits = categorical or (kind != "O" and name not in self._categorical)
         if not fits:
             return None
         if categorical:
             return column.cat.remove_categories(self._missing & set(column.cat.categories))
         if kind in "iuf" and self._source.options.missing:
-            column = column.mask(column.isin(self._missing_numbers(".")))
+            column = column.mask(column.isin(self._missing_numbers()))
         if column.dtype.kind == "f" and name == self._target:
             return _narrowed(column.to_numpy(np.float64, na_value=np.nan), labels=True)
         return column
 
-    def _missing_numbers(self, mark: str) -> NDArray[np.float64]:
+    def _missing_numbers(self) -> NDArray[np.float64]:
         """So that --missing -999 also finds -999.0."""
-        return numbers.parse_numbers(np.array(self._source.options.missing, object), mark)
+        return numbers.parse_numbers(np.array(self._source.options.missing, object), ".")
 
     def _present(self, cells: Cells) -> NDArray[np.bool_]:
         if self._gaps.isdisjoint(cells):
@@ -142,7 +138,7 @@ class Typist:
         if name == self._target:
             return _plain_labels(filled, present) if _mostly_numbers(sample) else None
         date_format = self._source.options.date_format
-        if date_format and _mostly(~np.isnat(dates.parse_format(sample, date_format)), bool, 0.9):
+        if date_format and np.isnat(dates.parse_format(sample, date_format)).mean() <= 0.1:
             kind = Kind.DATE
         elif _mostly_numbers(sample):
             kind = Kind.NUMERIC
@@ -191,7 +187,7 @@ class Typist:
             return _spread(values, present)
         self._conventions.describe_numbers(name, filled)
         if self._source.options.missing:
-            values[np.isin(values, self._missing_numbers("."))] = np.nan
+            values[np.isin(values, self._missing_numbers())] = np.nan
         values = _spread(values, present)
         return values if self._schema else _narrowed(values, labels=False)
 
@@ -208,6 +204,8 @@ class Typist:
         )
         if kind is Kind.NUMERIC and numbers.looks_like_number(cell):
             return fault, "Give the column one decimal mark, and name it with --decimal."
+        if kind is Kind.DATE and cell.isdecimal() and len(cell) == 5:
+            return fault, "If it is a spreadsheet's day number, format the column as dates."
         remedy = f"Mend it, or pass --missing {cell[:60]!r} if it marks a gap."
         return fault, remedy + (" --dates takes a format." if kind is Kind.DATE else "")
 
@@ -263,8 +261,8 @@ def _named(source: Source, block: Block) -> dict[str, int]:
     return positions
 
 
-def _mostly(sample: Cells, test: Callable[[Any], bool], share: float = 0.5) -> bool:
-    return sum(map(test, sample)) >= share * len(sample)
+def _mostly(sample: Cells, test: Callable[[Any], bool]) -> bool:
+    return 2 * sum(map(test, sample)) >= len(sample)
 
 
 def _mostly_numbers(sample: Cells) -> bool:

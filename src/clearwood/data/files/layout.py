@@ -10,6 +10,7 @@ import numpy as np
 from clearwood.data.files.dates import looks_like_date
 from clearwood.data.files.numbers import GAPS, looks_like_number
 from clearwood.data.files.source import Block, Source
+from clearwood.data.limits import MOST_COLUMNS, check_limit
 from clearwood.errors import ClearwoodError, counted
 
 Row = tuple[int, list[str]]  # a place in the file, and the cells there
@@ -29,6 +30,8 @@ def blocks(source: Source, rows: Iterator[Row]) -> Iterator[tuple[Block, bool]]:
     if not head:
         remedy = "Lower --skip." if source.options.skip else "Check how it was exported."
         raise ClearwoodError(f"{source} has no rows. {remedy}")
+    widest = max(len(cells) for _, cells in head)
+    check_limit(widest, MOST_COLUMNS, str(source), "columns", "Choose the useful ones first.")
     names, head = _header(source, head)
     body = _checked(source, names, _without_footer(source, chain(head, rows)))
     size = source.batch_rows and max(1, min(source.batch_rows, _BATCH_CELLS // len(names)))

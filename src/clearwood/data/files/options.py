@@ -1,11 +1,20 @@
 """What a user can say about a file, where the file does not speak for itself."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from clearwood.errors import ClearwoodError
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
+
+
+def names_meant(texts: Iterable[str], names: Collection[str]) -> list[str]:
+    """Each text is one of the names, or else several with commas between."""
+    stripped = (text.strip() for text in texts)
+    return [
+        part.strip() for text in stripped for part in ([text] if text in names else text.split(","))
+    ]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,8 +10,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from clearwood.data.files.options import ReadOptions
-from clearwood.errors import ClearwoodError, warn
+from clearwood.data.files.options import ReadOptions, names_meant
+from clearwood.errors import ClearwoodError, suggestion, warn
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +30,7 @@ class Reading:
     notes: tuple[str, ...]  # how the file was read
     warnings: tuple[str, ...]  # what the user must look at
     target: str | None = None  # the class column, where the format has one
+    date_order: str | None = None  # where the file settles it, one way
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,12 @@ def read_table(
         dates=dates,
     )
     reading = read_file(path, options)
+    names = list(reading.frame.columns)
+    for name in names_meant(options.categorical, names):
+        if name not in names:
+            raise ClearwoodError(
+                f"categorical names {name!r}, which is not a column. {suggestion(name, names)}"
+            )
     for message in reading.warnings:
         warn(message)
     return reading.frame
@@ -95,7 +102,8 @@ def read_file(
     source, typist = _prepare(path, options, target, schema, None)
     (block,) = _blocks(source)
     frame = typist.frame(block)
-    return Reading(frame, source.notes.take(), source.warnings.take(), source.target)
+    order = source.date_orders.pop() if len(source.date_orders) == 1 else None
+    return Reading(frame, source.notes.take(), source.warnings.take(), source.target, order)
 
 
 def read_batches(

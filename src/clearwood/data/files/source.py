@@ -49,6 +49,7 @@ class Source:
     separator: str | None = None
     target: str | None = None
     pointed: frozenset[int] = frozenset()  # columns whose decimal mark is known to be a point
+    date_orders: set[str] = field(default_factory=set)  # those that were settled, not guessed
     done: float = 1.0
 
     def __str__(self) -> str:

@@ -18,13 +18,15 @@ _OTHER = {".": ",", ",": ".", DAY_FIRST: MONTH_FIRST, MONTH_FIRST: DAY_FIRST}
 class Conventions:
     """A file's decimal marks and date orders.
 
-    The user's option decides; else the column's own cells; else the file's other cells; else a
-    default, with a warning. What decided a column's first batch holds for the rest.
+    The user's option decides; else the column's own cells; else the file's other cells; else, for
+    dates, the ``trained_order`` of a model's own file; else a default, with a warning. What decided
+    a column's first batch holds for the rest.
     """
 
-    def __init__(self, source: Source, sample: set[str]) -> None:
+    def __init__(self, source: Source, sample: set[str], trained_order: str | None) -> None:
         self._source = source
         self._sample = sample
+        self._trained_order = trained_order if trained_order in _OTHER else None
         self.marks: dict[str, str] = {}
         self._orders: dict[str, str] = {}
 
@@ -134,15 +136,20 @@ class Conventions:
         order = told or self._orders.get(name) or next(iter(own), None)
         if order is None and len(self._file_orders) == 1:
             order = next(iter(self._file_orders))
+        dotted = "." in example[:3]  # hardly anybody writes 03.04.2024 month first
+        if order is None and not dotted:
+            order = self._trained_order
         if order is None:
             order = DAY_FIRST
-            if "." not in example[:3]:  # nobody writes 03.04.2024 month first
+            if not dotted or self._trained_order == MONTH_FIRST:
                 source.warnings.add(
                     "The file does not settle whether the day or the month comes first in {}. "
                     "It was read day first, so 03/04 is 3 April. If that is wrong, pass "
                     "--dates month-first.",
                     name,
                 )
+        elif name not in self._orders:
+            source.date_orders.add(order)
         if _OTHER[order] in own:
             cause = f"--dates says {order}" if told else f"earlier dates were read {order}"
             raise ClearwoodError(
