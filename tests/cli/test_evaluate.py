@@ -104,6 +104,7 @@ def test_compare_gives_each_option_to_the_learners_that_take_it(run):
     [
         (["--balance", "under"], "balanced_accuracy"),
         (["--threshold", "f1"], "f1"),
+        (["--threshold", "cost"], "accuracy"),
         (["--balance", "over", "--metric", "AUC"], "auc"),
         (["--method", "holdout", "--significance", "delong"], "auc"),
         (["--significance", "5x2cv"], "accuracy"),

@@ -86,6 +86,12 @@ def test_what_cannot_be_tested_is_not_called_close():
     assert verdict.count("ridge") == 1
 
 
+def test_a_bootstrap_is_ranked_by_out_of_bag_rows_and_says_so():
+    comparison = compare(RIVALS, *corner(200), "bootstrap", repeats=3)
+    accuracy = 1 - comparison[comparison.best].metrics["error_out_of_bag"]
+    assert f"The highest out-of-bag accuracy, {accuracy:.1%}," in comparison.verdict
+
+
 def test_a_learner_is_no_different_from_itself():
     comparison = compare({"a": TreeClassifier(), "constant": TreeClassifier()}, *corner(200))
     assert (comparison.tests[0].advantage, comparison.tests[0].pvalue) == (0, 1)
@@ -141,6 +147,9 @@ def test_the_constant_guess_is_the_cheapest_class():
 def test_the_constant_guess_suits_the_metric():
     X, y = np.arange(40.0)[:, None], ["a", "a", "a", "b"] * 10
     assert compare(RIVALS, X, y, metric="f1")["constant"].metrics["f1"] == 0.4
+    by_specificity = compare(RIVALS, X, y, folds=2, metric="specificity", positive="a")
+    assert by_specificity["constant"].metrics["specificity"] == 1
+    assert "The positive class is a." in str(by_specificity)
     by_accuracy = compare(RIVALS, X, y, costs={"b": 9}, metric="accuracy")
     assert by_accuracy["constant"].metrics["accuracy"] == 0.75
 

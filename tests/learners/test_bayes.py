@@ -114,3 +114,8 @@ def test_a_saved_model_is_the_same_and_a_damaged_one_is_refused(tmp_path):
     cw.save(replace(model, alpha=-1.0), path)
     with pytest.raises(cw.ClearwoodError, match="bad alpha"):
         cw.load(path)
+
+
+def test_a_first_batch_of_one_class_is_told_to_list_the_classes():
+    with pytest.raises(cw.ClearwoodError, match="List all the classes"):
+        cw.NaiveBayesClassifier().partial_fit([[1], [2]], ["a", "a"])

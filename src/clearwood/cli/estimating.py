@@ -140,7 +140,7 @@ class Study:
 
         learning = self.learning
         if (tuned := _spelled(learning.threshold)) in MEASURED:
-            return tuned
+            return "accuracy" if tuned == "cost" and not learning.cost else tuned
         moved = learning.balance or learning.threshold
         return "balanced_accuracy" if moved and not learning.cost else None
 

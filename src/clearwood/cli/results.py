@@ -16,6 +16,7 @@ from clearwood.evaluation.wording import (
     interval_text,
     metric_name,
     metric_text,
+    positive_text,
     pvalue_text,
     size_text,
 )
@@ -45,7 +46,7 @@ def say_evaluation(evaluation: Evaluation) -> None:
     size = f"{size_text(evaluation)} on average, and " if evaluation.size else ""
     say(f"A model {'has ' * bool(size)}{size}takes {_time_text(evaluation.fit_seconds)} to fit.")
     if evaluation.positive is not None:
-        say(f"The positive class is {name_text(evaluation.positive)}.")
+        say(positive_text(evaluation))
     for part in (_say_metrics, _say_confusion, _say_classes):
         say()
         part(evaluation)
@@ -147,11 +148,8 @@ def say_comparison(comparison: Comparison, learner: str = "") -> None:
     header = ["Leaves" if by_size else "Learner", *titles, "Size", "Fit", "To best (p)"]
     say_table(header, lines, "<" + ">" * (len(metrics) + 2) + "<")
     say()
-    about = "AUC is the mean over classes."
-    if best.positive is not None:
-        about = f"The positive class is {name_text(best.positive)}."
     baseline = guessing(comparison[comparison.baseline])
-    key = f"{about} The best constant is {baseline}. Each ± covers a 95% interval."
+    key = f"{positive_text(best)} The best constant is {baseline}. Each ± covers a 95% interval."
     _say_notes([f"{key} {comparison.notes[0]}", *comparison.notes[1:]])
     _paragraph(comparison.verdict)
 

@@ -52,6 +52,11 @@ class NaiveBayesClassifier(Classifier):
                     f"classes cannot change from {listing(known.classes)} after the first batch."
                 )
         elif classes is None:
+            if y is not None and len(seen := set(np.ravel(y).tolist())) == 1:
+                raise ClearwoodError(
+                    f"The first batch has only one class, {seen.pop()!r}. "
+                    "List all the classes in classes=."
+                )
             schema = self._encode(X, y).schema
         else:
             schema = with_classes(self._encode(*stand_in(X)).schema, classes, y)

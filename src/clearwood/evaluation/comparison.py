@@ -17,7 +17,7 @@ from clearwood.evaluation.results import Evaluation
 from clearwood.evaluation.significance import holm
 from clearwood.evaluation.trial import ALPHA, Trial
 from clearwood.evaluation.verdicts import comparison_verdict
-from clearwood.evaluation.wording import metric_name
+from clearwood.evaluation.wording import metric_name, positive_text, pvalue_text
 from clearwood.learners.settings import check_choice, check_number
 
 
@@ -88,9 +88,11 @@ class Comparison:
         return str(pkgutil.resolve_name("clearwood.reporting.cells:cell")(self))
 
     def __str__(self) -> str:
-        table = self.table[[*self.shown_metrics, "size", "pvalue"]].rename_axis(None)
-        shown = table.astype(float).round(3).to_string(na_rep="")
-        return "\n".join([f"By {self.description}.", "", shown, "", self.verdict, *self.notes])
+        table = self.table
+        shown = table[[*self.shown_metrics, "size"]].astype(float).round(3).rename_axis(None)
+        shown["pvalue"] = table["pvalue"].map(pvalue_text, na_action="ignore")
+        heading = f"By {self.description}. {positive_text(self[self.best])}"
+        return "\n".join([heading, "", shown.to_string(na_rep=""), "", self.verdict, *self.notes])
 
 
 def run_comparison(

@@ -1,6 +1,7 @@
 """The user's rows and settings, made ready for any number of estimators."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
@@ -123,9 +124,9 @@ def shared_setting(estimators: Iterable[Any], setting: str) -> Any:
 
 
 def row_count(data: Any) -> int:
-    try:
-        return int(data.shape[0] if hasattr(data, "shape") else len(data))
-    except (TypeError, IndexError):
-        raise ClearwoodError(
-            f"X is a {type(data).__name__}. Give a table that is in memory: a frame or an array."
-        ) from None
+    if not isinstance(data, Mapping):  # whose length counts columns
+        with suppress(TypeError, IndexError):
+            return int(data.shape[0] if hasattr(data, "shape") else len(data))
+    raise ClearwoodError(
+        f"X is a {type(data).__name__}. Give a table that is in memory: a frame or an array."
+    )

@@ -78,6 +78,8 @@ class Trial:
         )
         if self.metric in ("precision", "recall", "f1") and self.scoring.positive is not None:
             guess[0] = self.scoring.positive  # any other guess would score nothing
+        elif self.metric == "specificity" and guess[0] == self.scoring.positive:
+            guess[0] = np.where(np.arange(len(totals)) == guess[0], -1, totals).argmax()
         outcomes = [
             Outcome(shares.repeat(n, axis=0), guess.repeat(n), 1, 0.0, "constant")
             for n in (len(fold.test) for fold in self._folds)

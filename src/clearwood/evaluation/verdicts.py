@@ -92,7 +92,8 @@ def comparison_verdict(
 
     value = metric_text(metric, tested_score(best, metric)) + " a row" * (metric == "cost")
     extreme = "lowest" if metric in LOSSES else "highest"
-    sentences = [f"The {extreme} {metric_name(metric)}, {value}, comes from {named(best.name)}."]
+    title = "out-of-bag " * (best.method == "bootstrap") + metric_name(metric)
+    sentences = [f"The {extreme} {title}, {value}, comes from {named(best.name)}."]
     if worse := [test.second for test in tests if test.significant]:
         sentences.append(f"It is measurably better than {named(*worse)}.")
     untested = [test.second for test in tests if math.isnan(test.pvalue)]
@@ -107,8 +108,10 @@ def comparison_verdict(
 def _advice(simplest: Evaluation, name: str, tests: Sequence[Difference], metric: str) -> str:
     behind = next((test for test in tests if test.second == simplest.name), None)
     if simplest.kind == "constant":
-        return f"No learner is measurably better than {guessing(simplest)}. " + (
-            "More rows might show a gain." if behind else "The columns may say too little."
+        once = simplest.method == "cv" and not simplest._repeats.any()
+        more = "More rows, or repeats of the folds," if once else "More rows"
+        return f"No learner is measurably better than {name}. " + (
+            f"{more} might show a gain." if behind else "The columns may say too little."
         )
     if (size := size_text(simplest)) and not name.endswith(f" {size}"):
         name += f" ({size}{' on average' * (len(simplest._repeats) > 1)})"

@@ -3,6 +3,7 @@
 import math
 
 from clearwood.evaluation.results import Evaluation
+from clearwood.models.text import name_text
 
 _TITLES = {
     "auc": "AUC",
@@ -52,6 +53,12 @@ def pvalue_text(pvalue: float) -> str:
     if math.isnan(pvalue):
         return "undefined"
     return "<0.001" if pvalue < 0.001 else f"{pvalue:.{3 if pvalue < 0.1 else 2}f}"
+
+
+def positive_text(evaluation: Evaluation) -> str:
+    if evaluation.positive is None:
+        return "Metrics of a class, such as AUC, are means over the classes."
+    return f"The positive class is {name_text(evaluation.positive)}."
 
 
 def size_text(evaluation: Evaluation) -> str:
