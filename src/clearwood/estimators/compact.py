@@ -14,10 +14,12 @@ class CompactTreeClassifier(BaseTree):
     ----------
     max_leaf_nodes : the most leaves that you will read, in place of the tree's own choice. It has
         fewer where more would only fit noise.
+    max_depth : the most tests on the way to a leaf.
     random_state : seeds the forest that teaches the tree, and the rows that it teaches on.
     """
 
     _name = "compact"
 
     max_leaf_nodes: int | None = None
+    max_depth: int | None = None
     random_state: Any = 0

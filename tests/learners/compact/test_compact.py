@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.accuracy import score
+from benchmarks.tables import suite_folds, suite_table
 from clearwood import ClearwoodError, CompactTreeClassifier, TreeClassifier
 from clearwood.learners.catalog import build
 from clearwood.learners.compact import bins
@@ -29,6 +30,13 @@ def uniform(rows, columns, seed=0):
 @pytest.mark.parametrize("most", [1, 2, 3, 5])
 def test_max_leaf_nodes_caps_the_size(most):
     assert fit(*mixed_table(600, classes=4), max_leaf_nodes=most).model_.size == most
+
+
+@pytest.mark.parametrize("most", [0, 1, 2, 3])
+def test_max_depth_caps_the_tests_on_a_path(most):
+    X = uniform(1000, 2)
+    tree = fit(X, X.sum(axis=1) > 1, max_depth=most).model_
+    assert tree.depth == most
 
 
 def test_a_generous_budget_buys_leaves_that_the_tree_would_not_choose():
@@ -120,6 +128,26 @@ def test_costs_move_the_cut_and_leave_the_counts_true():
     assert plain.model_.pool[0] == pytest.approx(0.5, abs=0.07)
     assert costly.model_.pool[0] == pytest.approx(0.2, abs=0.07)
     np.testing.assert_array_equal(costly.model_.counts[0], plain.model_.counts[0])
+
+
+@pytest.mark.parametrize("setting", ["costs", "class_weight"])
+def test_the_teacher_heeds_what_a_class_is_worth(public_data, setting):
+    """A forest that is deaf to it leaves only the split on checking_status, which costs 0.603."""
+    X, y = suite_table("credit-g")
+    cost = 0
+    for training, test in suite_folds("credit-g"):
+        fitted = fit(X.iloc[training], y.iloc[training], **{setting: {"bad": 5}})
+        wrong = fitted.predict(X.iloc[test]) != y.iloc[test]
+        cost += (wrong * np.where(y.iloc[test] == "bad", 5, 1)).sum()
+    assert cost / len(y) < 0.59
+
+
+@pytest.mark.parametrize("most", [2, None])
+def test_no_leaf_is_spent_on_classes_that_are_free_to_confuse(most):
+    X = uniform(1500, 2)
+    y = np.where(X[:, 1] > 0.9, "c", np.where(X[:, 0] > 0.5, "b", "a"))
+    fitted = fit(X, y, max_leaf_nodes=most, costs={"a": {"b": 0}, "b": {"a": 0}})
+    assert conditions(fitted) == ["x1 <= 0.9", "x1 > 0.9"]
 
 
 @pytest.mark.parametrize(

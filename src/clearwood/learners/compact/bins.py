@@ -48,6 +48,14 @@ class Binned:
         return np.bincount(self.labels, self.weights).astype(np.float64)
 
     @property
+    def stakes(self) -> Floats:
+        """By class, the weight of one observation. Costs and class weights make them differ."""
+        classes = len(self.schema.classes)
+        weights = np.bincount(self.labels, self.weights, classes)
+        cases = np.bincount(self.labels, self.cases, classes)
+        return np.asarray(np.divide(weights, cases, out=np.ones(classes), where=cases > 0))
+
+    @property
     def effective_rows(self) -> float:
         """Kish's: how many observations of equal weight would be as much evidence as these."""
         return float(1 / np.sum((self.weights / self.weights.sum()) ** 2 / self.cases))

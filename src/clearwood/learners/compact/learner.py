@@ -19,18 +19,22 @@ from clearwood.models.tree import Tree
 @dataclass(frozen=True, kw_only=True)
 class Compact:
     max_leaf_nodes: int | None = None
+    max_depth: int | None = None
 
     def __post_init__(self) -> None:
         check_whole("max_leaf_nodes", self.max_leaf_nodes, 1, optional=True)
+        check_whole("max_depth", self.max_depth, 0, optional=True)
 
     def fit(self, sample: Sample, rng: np.random.Generator) -> Tree:
-        bins = binned(sample.tilted(), rng)
-        lesson = taught(bins, rng)
+        bins, regrets = binned(sample.tilted(), rng), prices.regrets(sample)
+        lesson = taught(bins, regrets, rng)
         noise, budget = lesson.noise, self.max_leaf_nodes
         luck = prices.luck(bins, noise)
         reading = prices.reading(bins, noise, in_budget=budget is not None)
-        terms = prices.regrets(sample), prices.brier_weight(bins, noise), prices.fees(bins, noise)
-        root = search(Judge(_cases(bins, lesson), *terms), (luck + reading)[:budget])
+        terms = regrets, prices.brier_weight(bins, noise), prices.fees(bins, noise)
+        root = search(
+            Judge(_cases(bins, lesson), *terms), (luck + reading)[:budget], self.max_depth
+        )
         real = Judge(_cases(bins, lesson, len(bins.codes)), *terms)
         return finished(simplified(real, root, luck), bins, sample)
 

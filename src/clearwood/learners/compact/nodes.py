@@ -26,20 +26,22 @@ class Judge:
     """Sends rows down nodes, and says what they lose.
 
     ``regrets`` is actual x predicted, ``brier`` is the weight of the Brier score beside them, and
-    ``fees`` is what a test on each column adds to the loss.
+    ``fees`` is what a test on each column adds to the loss. The Brier score is that of the
+    expected regrets, so it gives nothing for parting classes that are free to confuse.
     """
 
     def __init__(self, cases: Cases, regrets: Floats, brier: float, fees: Floats) -> None:
         self.cases, self.regrets, self.brier, self.fees = cases, regrets, brier, fees
         self.rows = np.arange(len(cases.codes), dtype=np.int32)
+        self._squares = (regrets * regrets).sum(axis=1)
         self._by_column = np.ascontiguousarray(cases.codes.T)
         self._ends = np.empty(len(cases.codes), np.intp)
 
     def losses(self, counts: Floats) -> Floats:
         """Each node's loss as a leaf: its mistakes, and a share of its Brier score."""
-        totals = counts.sum(axis=1)
-        brier = totals - (counts * counts).sum(axis=1) / totals.clip(1)
-        return np.asarray((counts @ self.regrets).min(axis=1) + self.brier * brier)
+        lost = counts @ self.regrets
+        brier = counts @ self._squares - (lost * lost).sum(axis=1) / counts.sum(axis=1).clip(1)
+        return np.asarray(lost.min(axis=1) + self.brier * brier)
 
     def leaf(self, counts: Floats) -> Node:
         return Node(counts, self.losses(counts[None])[0])
@@ -78,9 +80,9 @@ class Judge:
                 self._ends[part] = len(by_leaf)
                 by_leaf.append(node.counts)
         counts = np.array(by_leaf)
-        shares = counts / counts.sum(axis=1, keepdims=True)
-        brier = 1 - 2 * shares + (shares**2).sum(axis=1, keepdims=True)
-        by_class = self.regrets.T[(counts @ self.regrets).argmin(axis=1)] + self.brier * brier
+        means = counts @ self.regrets / counts.sum(axis=1, keepdims=True)
+        brier = self._squares - 2 * means @ self.regrets.T + (means**2).sum(axis=1, keepdims=True)
+        by_class = self.regrets.T[means.argmin(axis=1)] + self.brier * brier
         cells = self._ends.take(rows)[:, None] * len(self.regrets) + self.cases.labels.take(rows, 0)
         lost = by_class.take(cells) * self.cases.weights.take(rows, 0)
         return np.asarray(lost[:, 0] + lost[:, 1])

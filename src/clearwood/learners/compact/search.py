@@ -20,16 +20,17 @@ Test = tuple[int, Array]  # a column, and the branch of each of its bins
 Move = Callable[[Node, Ints, Floats, int], Node]  # of a node, its rows, prices and the depth left
 
 
-def search(judge: Judge, prices: Floats) -> Node:
+def search(judge: Judge, prices: Floats, max_depth: int | None) -> Node:
     """``prices[k]`` is the price of ``k + 1`` leaves, and there is none for too many."""
     tree = judge.leaf(judge.counts(judge.rows))
     if len(prices) == 1:
         return tree
     moves = Moves(judge, prices)
-    tree = moves.regrown(tree, judge.rows, prices, _DEEPEST, rivals=1)
+    depth = _DEEPEST if max_depth is None else min(int(max_depth), _DEEPEST)
+    tree = moves.regrown(tree, judge.rows, prices, depth, rivals=1)
     for move in moves.regrown, moves.refitted, moves.refitted:
         moves.leaf_price = np.diff(prices)[min(tree.leaves, len(prices) - 1) - 1]
-        tree = _swept(judge, move, tree, judge.rows, prices, _DEEPEST)
+        tree = _swept(judge, move, tree, judge.rows, prices, depth)
     return tree
 
 
@@ -96,7 +97,7 @@ class Moves:
             return node
         histogram, shoot = np.empty_like(self._histograms[0]), self._shoot
         compact.count(self.cases, rows, histogram)
-        rivals = rivals or (_RIVALS if node.children or depth == _DEEPEST else 1)
+        rivals = rivals or (_RIVALS if node.children or rows is self.judge.rows else 1)
         room = self._spare, self._histograms, self._waiting, self._tests
         limits = self.leaf_price, self.leaf_price * _LEAST_GAIN, min(depth, len(prices) - 1)
         for column, sides in self._first_tests(node, histogram, rivals):

@@ -26,14 +26,18 @@ class Lesson:
     codes: Array
     labels: Array  # rows x 2
     weights: Floats  # rows x 2
-    noise: float  # the share of real rows that the forest gets wrong when it has not seen them
+    noise: float  # what the forest loses on a real row that it has not seen: 1 for a mistake
 
 
-def taught(binned: Binned, rng: np.random.Generator) -> Lesson:
-    real, mixed = _as_sample(binned), _mixed(binned, rng)
-    votes, unseen_votes = _votes(real, Table(real.table.schema, _VALUES.take(mixed)), rng)
-    wrong = (unseen_votes.argmax(axis=1) != real.labels) & unseen_votes.any(axis=1)
-    noise = float(np.average(wrong, weights=real.weights))
+def taught(binned: Binned, regrets: Floats, rng: np.random.Generator) -> Lesson:
+    real, mixed, stakes = _as_sample(binned), _mixed(binned, rng), binned.stakes
+    # A pure leaf votes the same whatever its class weighs, so a forest is deaf to costs and class
+    # weights. It learns the plain odds, and its votes are weighted afterwards.
+    plain = real.reweighted(real.weights / stakes[real.labels])
+    votes, unseen_votes = _votes(plain, Table(real.table.schema, _VALUES.take(mixed)), rng)
+    votes *= stakes
+    lost = regrets[real.labels, ((unseen_votes * stakes) @ regrets).argmin(axis=1)]
+    noise = float(np.average(lost * unseen_votes.any(axis=1), weights=real.weights))
     labels, weights = np.c_[real.labels, real.labels], np.c_[real.weights, np.zeros(len(real))]
     if not noise:
         return Lesson(binned.codes, labels, weights, noise)
