@@ -20,9 +20,7 @@ def inner_folds(
 ) -> Iterator[tuple[Sample, Sample]]:
     """Stratified (training, held-out) pairs. A fold that would leave either empty is skipped.
 
-    Weight from resampling stays with its row, and so do a few equal rows, which are likely to be
-    copies. Equal rows that are frequent, or that disagree on the class, are separate observations:
-    holding them all out together would hide the very case that they are tested on.
+    Weight from resampling stays with its row, and so do equal rows that are likely to be copies.
     """
     contents = _scrambled(fingerprints(sample.table)[sample.rows] + rng.integers(2**63, dtype="u8"))
     order = np.lexsort((contents, sample.labels))
@@ -33,7 +31,7 @@ def inner_folds(
     opens = np.r_[True, (contents[1:] != contents[:-1]) | (labels[1:] != labels[:-1])]
     group = np.cumsum(opens) - 1
     _, same, classes = np.unique(contents[opens], return_inverse=True, return_counts=True)
-    spread = (classes[same] > 1) | (np.bincount(group, cases) > max(_COMMON * cases.sum(), 3))
+    spread = are_separate(np.bincount(group, cases), classes[same] > 1)
 
     # Each row takes a stretch of places in the deal; rows kept together share one place.
     places = np.where(spread[group], cases, 1.0)
@@ -45,6 +43,15 @@ def inner_folds(
         if share.any() and (share < 1).any():
             held = sample.weights * share
             yield sample.reweighted(sample.weights - held), sample.reweighted(held)
+
+
+def are_separate(cases: Array, disputed: Array) -> Array:
+    """Which groups of equal rows, of so many cases each, are observations rather than copies.
+
+    They are if they are frequent, or if the same values also come with another class. Holding
+    them all out together would hide the very case that they are tested on.
+    """
+    return np.asarray(disputed | (cases > max(_COMMON * cases.sum(), 3)))
 
 
 def fingerprints(table: Table) -> Array:

@@ -11,7 +11,7 @@ from benchmarks.tables import suite_folds, suite_table
 from clearwood import ClearwoodError, CompactTreeClassifier, TreeClassifier
 from clearwood.learners.catalog import build
 from clearwood.learners.compact import bins
-from clearwood.learners.compact.finish import shortest_decimal
+from clearwood.learners.trees.thresholds import shortest_decimal
 from tests.tables import mixed_table
 
 

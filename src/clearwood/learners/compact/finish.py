@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 import numpy as np
 
@@ -11,13 +10,12 @@ from clearwood.data.sample import Sample
 from clearwood.data.schema import Column, Kind
 from clearwood.learners.compact.bins import Binned
 from clearwood.learners.compact.nodes import Node
-from clearwood.learners.trees.thresholds import midpoints
+from clearwood.learners.trees.thresholds import midpoints, shortest_decimal
 from clearwood.models.conditions import Condition, Interval, IsMissing, OneOf
 from clearwood.models.tree import Tree
 from clearwood.models.tree_tests import binary_nodes
 
 _PRIOR_ROWS = 1.0  # too few to overturn a majority of whole rows
-_EXACT = Context(prec=40)
 
 
 def finished(root: Node, binned: Binned, sample: Sample) -> Tree:
@@ -69,18 +67,6 @@ def _test(
     else:
         threshold = shortest_decimal(float(low), float(high))
     return Interval(column, -math.inf, threshold, not gap_side), 0
-
-
-def shortest_decimal(low: float, high: float) -> float:
-    """Of the numbers with ``low <= T < high`` and fewest digits, the nearest to the middle."""
-    middle = Decimal(low / 2 + high / 2)
-    largest = Decimal(max(abs(low), abs(high))).adjusted()
-    for place in range(largest + 1, largest - 17, -1):
-        unit = Decimal((0, (1,), place))
-        around = [float(middle.quantize(unit, way, _EXACT)) for way in (ROUND_FLOOR, ROUND_CEILING)]
-        if inside := [number for number in around if low <= number < high]:
-            return min(inside, key=lambda number: abs(number - float(middle))) + 0.0
-    return low
 
 
 def _shrunk(tree: Tree) -> Floats:

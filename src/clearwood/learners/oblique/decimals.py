@@ -10,6 +10,7 @@ from clearwood.data.table import Table
 from clearwood.kernels.directions import Terms, best_cut
 from clearwood.kernels.growth import Limits
 from clearwood.learners.oblique.stepping import Bud, LinearSplit
+from clearwood.learners.trees.thresholds import shortest_decimal
 
 _MOST_DIGITS = 3
 _DIGIT_SHARE = 0.002  # of the gain, that a further digit must add however many rows there are
@@ -89,9 +90,5 @@ def linear_split(cut: Cut, bud: Bud) -> tuple[LinearSplit, Bools]:
 
 def shortest_between(low: float, high: float) -> float:
     """The shortest decimal between two sums, kept clear of both so that no rounding can matter."""
-    middle, reach = low / 2 + high / 2, 0.98 * (high / 2 - low / 2)
-    if abs(middle) <= reach:
-        return 0.0
-    first = -math.floor(math.log10(abs(middle)))
-    rounded = (round(middle, first + places) for places in range(17))
-    return next((number for number in rounded if abs(number - middle) < reach), low)
+    margin = high / 100 - low / 100
+    return shortest_decimal(low + margin, high - margin)

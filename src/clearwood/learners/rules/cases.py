@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from clearwood.arrays import Array, Floats, Ints
-from clearwood.data.inner import fingerprints
+from clearwood.data.inner import are_separate, fingerprints
 from clearwood.data.sample import Sample
 from clearwood.data.table import Table
-
-_COMMON = 0.02  # as for inner folds: equal rows above this share are a frequent case, not copies
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +34,7 @@ class Cases:
         given = sample.table.weights
         copies = np.ones(len(rows)) if given is None else given[rows].round().clip(1, 2**31)
         copies = np.add.reduceat(copies, firsts)
-        apart = np.r_[disputed, 0][same[firsts]] > 0
-        apart |= copies > max(_COMMON * copies.sum(), 3)
+        apart = are_separate(copies, np.r_[disputed, 0][same[firsts]] > 0)
         values = sample.table.values.T.take(rows[firsts], axis=1).T
         return cls(
             Table(sample.table.schema, np.asfortranarray(values)),

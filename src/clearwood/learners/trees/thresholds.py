@@ -1,11 +1,14 @@
 """Where a cut goes between two neighbouring values. It is fixed in the form in which it prints."""
 
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+
 import numpy as np
 
 from clearwood.arrays import Bools, Floats
 from clearwood.models.text import DAY
 
 _POWERS = 10.0 ** np.arange(23)  # those that a float holds exactly
+_EXACT = Context(prec=40)
 
 
 def midpoints(low: Floats, high: Floats, is_date: Bools) -> Floats:
@@ -23,6 +26,18 @@ def midpoints(low: Floats, high: Floats, is_date: Bools) -> Floats:
         close = is_date | (np.abs(candidate - middle) <= (high / 8 - low / 8))
         chosen = np.where(close & (low <= candidate) & (candidate < high), candidate, chosen)
     return chosen + 0.0
+
+
+def shortest_decimal(low: float, high: float) -> float:
+    """Of the numbers with ``low <= T < high`` and fewest digits, the nearest to the middle."""
+    middle = Decimal(low / 2 + high / 2)
+    largest = Decimal(max(abs(low), abs(high))).adjusted()
+    for place in range(largest + 1, largest - 17, -1):
+        unit = Decimal((0, (1,), place))
+        around = [float(middle.quantize(unit, way, _EXACT)) for way in (ROUND_FLOOR, ROUND_CEILING)]
+        if inside := [number for number in around if low <= number < high]:
+            return min(inside, key=lambda number: abs(number - float(middle))) + 0.0
+    return low
 
 
 def down_to_values(low: Floats, high: Floats, values: Floats) -> Floats:
