@@ -20,6 +20,7 @@ from clearwood import ClearwoodError, ID3Classifier, export
 from clearwood.exports.sql.printing import DIALECTS
 from tests.exports.engines import (
     DATABASES,
+    ENGINES,
     assert_agrees,
     create,
     database,
@@ -60,7 +61,7 @@ def test_kept_columns_come_first_and_unchanged(dialect):
     model = fit("tree", pd.DataFrame({"x": ["p", "q", "q"]}), ["a", "b", "b"])
     with database(dialect) as connection:
         create(connection, dialect, rows, '"inputs"')
-        sql = export(model, "sql", dialect=dialect, table="inputs", keep=["id", "x"])
+        sql = export(model, "sql", dialect=dialect, table="inputs", keep=["id", "x", "id"])
         assert connection.execute(sql).fetchall() == [(7, "p", "a", 1, 0), (8, "unseen", "b", 0, 1)]
 
 
@@ -73,6 +74,11 @@ def test_a_table_may_have_any_name(dialect, table, stump):
         )
         sql = export(stump, "sql", dialect=dialect, table=table)
         assert connection.execute(sql).fetchall() == [("b", 0, 1)]
+
+
+@pytest.mark.parametrize("table", ['risk."my loans"', '"risk"."my loans"'])
+def test_the_parts_of_a_tables_name_may_be_quoted(table, stump):
+    assert 'FROM "risk"."my loans" AS t' in export(stump, "sql", table=table)
 
 
 @databases
@@ -97,6 +103,13 @@ def test_duckdb_takes_a_blank_for_a_gap_but_not_other_text(stump):
         run_sql("duckdb", stump, pd.DataFrame({"x": ["1,5"]}))
 
 
+@pytest.mark.parametrize("engine", ["duckdb", "sqlite", "python"])
+def test_words_that_the_user_called_gaps_are_gaps_among_numbers(engine, stump):
+    model = replace(stump, schema=replace(stump.schema, gap_spellings=("NA", "it's lost", "9")))
+    rows = pd.DataFrame({"x": ["2", " NA", "it's lost", "9.0"]})
+    assert ENGINES[engine](model, rows)[0] == ["b", "a", "a", "a"]
+
+
 def test_sqlite_reads_an_imported_csv_file_which_is_all_text():
     model = fit("tree", pd.DataFrame({"x": [1.0, 9.0, None]}), ["low", "high", "gap"])
     rows = pd.DataFrame({"x": ["1", "10", "4.5e0", "", "NA", str(2**60 + 1)]})
@@ -106,7 +119,12 @@ def test_sqlite_reads_an_imported_csv_file_which_is_all_text():
 @databases
 @pytest.mark.parametrize(
     ("levels", "stored"),
-    [(["Yes", "No"], [True, False]), ([True, False], [1, 0]), (["1", "2"], [1.0, 2.0])],
+    [
+        (["Yes", "No"], [True, False]),
+        ([True, False], [1, 0]),
+        (["1", "2"], [1.0, 2.0]),
+        (["09:00:00", "17:30:00"], ["09:00:00.000000", "17:30:00"]),
+    ],
 )
 def test_levels_that_the_database_holds_in_another_type(dialect, levels, stored):
     model = fit("tree", pd.DataFrame({"x": [*levels, None]}), ["a", "b", "c"])
@@ -208,6 +226,14 @@ def test_the_module_takes_values_as_people_hold_them(stump):
     for row, message in [({}, "lacks"), ({"x": "two"}, "'two'"), ({"x": np.inf}, "finite")]:
         with pytest.raises(ValueError, match=message):
             predict(row)
+
+
+def test_the_module_takes_columns_with_no_names_in_order():
+    predict = module_of(fit("tree", pd.DataFrame([[5, 1], [5, 2]]), ["a", "b"]))["predict"]
+    rows = [0, 2], np.array([0, 2]), {0: 0, 1: 2}, {"x1": 2, "x0": 0}
+    assert list(map(predict, rows)) == ["b"] * 4
+    with pytest.raises(ValueError, match="3 values"):
+        predict([0, 2, 2])
 
 
 def test_the_module_keeps_dates_as_labels():

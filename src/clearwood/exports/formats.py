@@ -7,7 +7,7 @@ from typing import Any, Literal, overload
 from clearwood.errors import ClearwoodError, suggestion
 from clearwood.models.model import as_model
 
-FORMATS = ("sql", "python", "onnx", "dot")
+_FORMATS = ("sql", "python", "onnx", "dot")
 
 
 @overload
@@ -21,7 +21,7 @@ def export(
     *,
     dialect: str | None = None,
     table: str | None = None,
-    keep: Iterable[str] = (),
+    keep: Iterable[str] | None = None,
 ) -> str: ...
 
 
@@ -32,7 +32,7 @@ def export(
     *,
     dialect: str | None = None,
     table: str | None = None,
-    keep: Iterable[str] = (),
+    keep: Iterable[str] | None = None,
 ) -> str | bytes: ...
 
 
@@ -42,7 +42,7 @@ def export(
     *,
     dialect: str | None = None,
     table: str | None = None,
-    keep: Iterable[str] = (),
+    keep: Iterable[str] | None = None,
 ) -> str | bytes:
     """A model or fitted estimator in a form that runs without Clearwood.
 
@@ -58,9 +58,10 @@ def export(
         keep: For SQL: columns of that table, such as its key, to put before ``prediction``.
     """
     model, name = as_model(model), str(to).lower()
-    keep = [keep] if isinstance(keep, str) else list(map(str, keep))
-    if name not in FORMATS:
-        raise ClearwoodError(f"There is no export to {to!r}. {suggestion(to, FORMATS)}")
+    given = [] if keep is None else [keep] if isinstance(keep, str) else keep
+    keep = list(dict.fromkeys(map(str, given)))
+    if name not in _FORMATS:
+        raise ClearwoodError(f"There is no export to {to!r}. {suggestion(to, _FORMATS)}")
     if name == "sql":
         from clearwood.exports.sql.select import to_sql
 

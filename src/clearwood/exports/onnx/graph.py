@@ -12,12 +12,12 @@ from clearwood.models.ensemble import Ensemble
 from clearwood.models.model import Model
 from clearwood.models.tree import Tree
 
-MOST_CELLS = 20_000_000  # leaves times classes; a file holds at most 2 GB
+_MOST_CELLS = 20_000_000  # leaves times classes; a file holds at most 2 GB
 
 
 def to_onnx(model: Model) -> bytes:
     _check_kind(model)
-    check_size(model, MOST_CELLS, "ONNX", "score with Clearwood itself")
+    check_size(model, _MOST_CELLS, "ONNX", "score with Clearwood itself")
     graph = Builder()
     shares = _probabilities(graph, model, _values(graph, model.schema))
     labels = np.array(plain_labels(model.schema))

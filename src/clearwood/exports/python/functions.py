@@ -15,7 +15,7 @@ from clearwood.models.rule_set import RuleSet
 from clearwood.models.text import date_text, name_text, number_text
 from clearwood.models.tree import Tree
 
-Lines = Iterator[str]
+_Lines = Iterator[str]
 
 
 class Functions:
@@ -37,7 +37,7 @@ class Functions:
                 raise unexportable(model)
         self.sources.insert(place, "\n".join([f"def {name}(x):", *_indented(body)]))
 
-    def _vote(self, ensemble: Ensemble, stem: str) -> Lines:
+    def _vote(self, ensemble: Ensemble, stem: str) -> _Lines:
         yield f"totals = [0.0] * {len(ensemble.classes)}"
         for at, member in enumerate(ensemble.members):
             self.write(member, name := f"{stem}_{at + 1}")
@@ -65,10 +65,10 @@ def deciding(model: Model, shares: str) -> str:
     return f"decide({', '.join(arguments)})"
 
 
-def _tree(tree: Tree) -> Lines:
+def _tree(tree: Tree) -> _Lines:
     ladder, labels, is_leaf = Ladder(tree), tree.decide(tree.shares), tree.is_leaf
 
-    def below(node: int) -> Lines:
+    def below(node: int) -> _Lines:
         while not is_leaf[node]:
             *others, last = ladder.branches(node)
             for other in others:
@@ -80,7 +80,7 @@ def _tree(tree: Tree) -> Lines:
     return below(0)
 
 
-def _blend(tree: Tree) -> Lines:
+def _blend(tree: Tree) -> _Lines:
     ladder, is_leaf = Ladder(tree), tree.is_leaf
 
     def going(branch: Branch) -> str:
@@ -90,7 +90,7 @@ def _blend(tree: Tree) -> Lines:
             return f"({test})"
         return f"({number_text(branch.share)} if {_unknown(branch.condition)} else {test})"
 
-    def below(node: int, depth: int) -> Lines:
+    def below(node: int, depth: int) -> _Lines:
         while not is_leaf[node]:
             *others, last = ladder.branches(node)
             for other in others:
@@ -107,7 +107,7 @@ def _blend(tree: Tree) -> Lines:
     yield "return shares"
 
 
-def _rules(rules: RuleSet) -> Lines:
+def _rules(rules: RuleSet) -> _Lines:
     labels = rules.decide(rules.shares)
     for at, premise in enumerate(rules.premises[:-1]):
         several = len(premise.conditions) > 1
@@ -120,7 +120,7 @@ def _rules(rules: RuleSet) -> Lines:
     yield _returning(rules, rules.size - 1, labels[-1])
 
 
-def _bayes(bayes: Bayes) -> Lines:
+def _bayes(bayes: Bayes) -> _Lines:
     """The terms come in the order in which the model adds them, and so round alike."""
     yield f"scores = {_numbers(bayes.log_priors)}"
     for term in sorted(bayes.terms, key=lambda term: isinstance(term, LevelTerm)):
@@ -195,5 +195,5 @@ def _numbers(values: Iterable[float]) -> str:
     return str(list(map(float, values)))
 
 
-def _indented(lines: Iterable[str]) -> Lines:
+def _indented(lines: Iterable[str]) -> _Lines:
     return (f"    {line}" for line in lines)

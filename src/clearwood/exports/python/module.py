@@ -8,10 +8,10 @@ from clearwood.data.schema import Column, Kind, Label, Schema
 from clearwood.explanation.importance import used_columns
 from clearwood.exports.python import runtime
 from clearwood.exports.python.functions import Functions, deciding
-from clearwood.exports.terms import check_size, gap_numbers, plain_labels
+from clearwood.exports.terms import check_size, gap_numbers, gap_words, plain_labels
 from clearwood.models.model import Model
 
-MOST_CELLS = 5_000_000  # leaves or rules, times classes
+_MOST_CELLS = 5_000_000  # leaves or rules, times classes
 
 _MODULE = '''\
 """A classifier exported by Clearwood. It needs only Python's standard library.
@@ -35,7 +35,7 @@ def predict(row):
 
 def predict_proba(row):
     """The probability of each class, in the order of CLASSES."""
-    x = {{{inputs}
+{naming}    x = {{{inputs}
     }}
     return list(model(x))
 
@@ -45,7 +45,7 @@ def predict_proba(row):
 
 
 def to_python(model: Model) -> str:
-    check_size(model, MOST_CELLS, "Python", "export to onnx")
+    check_size(model, _MOST_CELLS, "Python", "export to onnx")
     schema, functions = model.schema, Functions()
     functions.write(model, "model")
     used = [c for c, is_used in zip(schema.columns, used_columns(model), strict=True) if is_used]
@@ -56,6 +56,7 @@ def to_python(model: Model) -> str:
         classes=", ".join(map(_label, schema.classes, plain_labels(schema))),
         levels=f"LEVELS = {{\n{''.join(levels)}}}\n" if levels else "",
         decision=deciding(model, "predict_proba(row)"),
+        naming="" if schema.named else f"    row = by_position(row, {len(schema.input_names)})\n",
         inputs="".join(f"\n        {c.name!r}: {_reading(schema, c)}," for c in used),
         functions="\n\n\n".join(functions.sources),
     )
@@ -77,10 +78,9 @@ def _label(label: Label, plain: object) -> str:
 def _reading(schema: Schema, column: Column) -> str:
     if column.has_levels:
         return f"level(row, {column.name!r}, LEVELS[{column.name!r}])"
-    if column.kind is Kind.DATE:
-        return f"seconds(row, {column.name!r})"
-    gaps = gap_numbers(schema)
-    return f"number(row, {column.name!r}{f', gaps={gaps}' if gaps else ''})"
+    read = "seconds" if column.kind is Kind.DATE else "number"
+    gaps = [*gap_words(schema), *(gap_numbers(schema) if read == "number" else ())]
+    return f"{read}(row, {column.name!r}{f', gaps={gaps}' if gaps else ''})"
 
 
 def _helpers(text: str) -> list[str]:

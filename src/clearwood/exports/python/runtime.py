@@ -14,10 +14,22 @@ def missing(value: Any) -> bool:
     return bool(value != value)
 
 
-def is_gap(value: Any) -> bool:
+def is_gap(value: Any, gaps: Any = ()) -> bool:
     if isinstance(value, str):
-        return not value.strip()
+        return value.strip() in ("", *gaps)
     return str(value) in ("None", "nan", "NaN", "NaT", "<NA>")
+
+
+def by_position(row: Any, width: int) -> Any:
+    """The model's columns had no names, so a row gives them in order, or as x0, x1, ..."""
+    names = [f"x{at}" for at in range(width)]
+    if hasattr(row, "keys"):
+        if not set(names).isdisjoint(row.keys()):
+            return row
+        row = dict(row).values()
+    if len(row) != width:
+        raise ValueError(f"The row has {len(row)} values. Give the model's {width}, in order.")
+    return {names[at]: value for at, value in enumerate(row)}
 
 
 def cell(row: Any, name: str) -> Any:
@@ -27,7 +39,7 @@ def cell(row: Any, name: str) -> Any:
 
 
 def number(row: Any, name: str, gaps: Any = ()) -> float:
-    if is_gap(value := cell(row, name)):
+    if is_gap(value := cell(row, name), gaps):
         return MISSING
     try:
         read = float(value.total_seconds() if isinstance(value, datetime.timedelta) else value)
@@ -38,9 +50,9 @@ def number(row: Any, name: str, gaps: Any = ()) -> float:
     return MISSING if read in gaps else read
 
 
-def seconds(row: Any, name: str) -> float:
+def seconds(row: Any, name: str, gaps: Any = ()) -> float:
     """A date, as seconds since 1970. One with no time zone is taken to be in UTC."""
-    if is_gap(value := cell(row, name)):
+    if is_gap(value := cell(row, name), gaps):
         return MISSING
     try:
         moment = datetime.datetime.fromisoformat(str(value).strip().replace("Z", "+00:00"))

@@ -5,8 +5,9 @@ from functools import cache
 
 from sqlglot import exp, parse_one
 
-from clearwood.data.schema import Column, Kind, Level
+from clearwood.data.schema import Column, Kind, Level, Schema
 from clearwood.exports.sql.syntax import Sql, among, case, cast, double, number, text
+from clearwood.exports.terms import gap_numbers, gap_words
 
 # Where these are not listed, a number is simply cast and a date stays a timestamp.
 _NUMBER = {
@@ -38,15 +39,19 @@ def counts_seconds(dialect: str) -> bool:
     return dialect in _SECONDS
 
 
-def reading(column: Column, value: Sql, dialect: str, gaps: list[float]) -> Sql:
+def reading(schema: Schema, column: Column, value: Sql, dialect: str) -> Sql:
     if column.has_levels:
         return _level(column, value, dialect)
     if column.kind is Kind.DATE:
         if counts_seconds(dialect):
             return _filled(_SECONDS[dialect], dialect, value)
         return cast(value, "TIMESTAMP")
-    read = _number(value, dialect)
-    for gap in gaps:
+    if dialect == "duckdb" and (words := gap_words(schema)):  # such a column is imported as text
+        is_gap = among(exp.Trim(this=cast(value.copy(), "TEXT")), list(map(text, words)))
+        read = case([(is_gap, exp.Null())], _number(value, dialect))
+    else:
+        read = _number(value, dialect)
+    for gap in gap_numbers(schema):
         read = exp.Nullif(this=read, expression=number(gap))
     return read
 
@@ -106,6 +111,8 @@ def _other_spellings(column: Column) -> dict[str, list[str]]:
             }
     if not _is_numbered(column) and all(re.fullmatch(r"0|-?[1-9]\d*", level) for level in levels):
         return {level: [f"{level}.0"] for level in levels}
+    if all(re.fullmatch(r"\d\d:\d\d:\d\d", level) for level in levels):  # as pandas gives SQLite
+        return {level: [f"{level}.000000"] for level in levels}
     return {}
 
 

@@ -11,12 +11,12 @@ from clearwood.exports.sql.syntax import Sql, case, double, grouped, number, ope
 from clearwood.models.rule_set import RuleSet
 from clearwood.models.tree import Tree
 
-Spell = Callable[[float], Sql]
+_Spell = Callable[[float], Sql]
 
 _TALLEST_BLEND = 12  # levels of a tree in one formula: SQLite's parser has a short stack
 
 
-def lookups(query: Query, model: Tree | RuleSet, outcomes: Array, spell: Spell) -> list[Sql]:
+def lookups(query: Query, model: Tree | RuleSet, outcomes: Array, spell: _Spell) -> list[Sql]:
     """One CASE for each column of ``outcomes``, which has a row for each node or rule."""
     if isinstance(model, RuleSet):
         return [_first_rule(query, model, column.tolist(), spell) for column in outcomes.T]
@@ -34,7 +34,7 @@ def lookups(query: Query, model: Tree | RuleSet, outcomes: Array, spell: Spell) 
     return [below(0, part) for part in range(outcomes.shape[1])]
 
 
-def _first_rule(query: Query, rules: RuleSet, outcomes: list[float], spell: Spell) -> Sql:
+def _first_rule(query: Query, rules: RuleSet, outcomes: list[float], spell: _Spell) -> Sql:
     cases = []
     for at, premise in enumerate(rules.premises):
         if not premise.conditions or all(later == outcomes[at] for later in outcomes[at + 1 :]):

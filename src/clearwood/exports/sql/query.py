@@ -18,12 +18,12 @@ from clearwood.exports.sql.syntax import (
     operation,
     text,
 )
-from clearwood.exports.terms import free_name, gap_numbers
+from clearwood.exports.terms import free_name
 from clearwood.models.conditions import Condition, Interval, IsMissing, Linear, OneOf
 from clearwood.models.text import date_text
 
-MOST_COLUMNS = 1_600  # PostgreSQL's limit is 1,664 and SQLite's 2,000
-MOST_STEPS = 40
+_MOST_COLUMNS = 1_600  # PostgreSQL's limit is 1,664 and SQLite's 2,000
+_MOST_STEPS = 40
 _MOST_COPIED = 5_000
 _LONGEST_NAME = 63  # bytes; PostgreSQL cuts a longer one short
 
@@ -52,7 +52,7 @@ class Query:
         alias = free_name(f"{wanted}_{len(self._step_of) + 1}", self._taken)
         self._step_of[alias] = step
         self._steps[step].append(exp.Alias(this=value, alias=name(alias)))
-        if step > MOST_STEPS or len(self._step_of) > MOST_COLUMNS:
+        if step > _MOST_STEPS or len(self._step_of) > _MOST_COLUMNS:
             raise _too_large()
         return exp.Column(this=name(alias))
 
@@ -86,7 +86,7 @@ class Query:
     def select(self, outputs: dict[str, Sql]) -> Sql:
         """The whole statement: the kept columns and then the outputs."""
         read = [self._read[given] for given in self.schema.names if given in self._read]
-        if len(read) + len(self._keep) + len(self._step_of) + len(outputs) > MOST_COLUMNS:
+        if len(read) + len(self._keep) + len(self._step_of) + len(outputs) > _MOST_COLUMNS:
             raise _too_large()
         self._check_names([column.name for column in read])
         self._check_names([*self._keep, *outputs], exact=True)
@@ -98,8 +98,7 @@ class Query:
         }
         first = [exp.Alias(this=self._source(given), alias=name(held[given])) for given in held]
         for column in read:
-            source, gaps = self._source(column.name), gap_numbers(self.schema)
-            value = inputs.reading(column, source, self.dialect, gaps)
+            value = inputs.reading(self.schema, column, self._source(column.name), self.dialect)
             first.append(exp.Alias(this=value, alias=name(column.name)))
         kept = {given: exp.Column(this=name(alias)) for given, alias in held.items()}
         last = [exp.Alias(this=value, alias=name(key)) for key, value in (kept | outputs).items()]
@@ -163,6 +162,6 @@ class Query:
 
 def _too_large() -> ClearwoodError:
     return ClearwoodError(
-        f"As SQL this model needs more than {MOST_COLUMNS:,} working columns or {MOST_STEPS} "
+        f"As SQL this model needs more than {_MOST_COLUMNS:,} working columns or {_MOST_STEPS} "
         "steps, which databases do not allow. Fit a smaller one, or export to python."
     )

@@ -34,13 +34,14 @@ from clearwood.models.model import Model
 from clearwood.models.rule_set import RuleSet
 from clearwood.models.tree import Tree
 
-MOST_CELLS = 250_000  # leaves or rules, times classes
+_MOST_CELLS = 250_000  # leaves or rules, times classes
+_NAME_PART = r'[\w$-]+|"[^"]+"'
 _SUBTOTALS = 400  # working columns that an ensemble's votes are spread over
 _NEGLIGIBLE = -300.0  # PostgreSQL raises an error where others let EXP underflow to 0
 
 
 def to_sql(model: Model, dialect: str, table: str, keep: list[str]) -> str:
-    check_size(model, MOST_CELLS, "SQL", "export to python or onnx")
+    check_size(model, _MOST_CELLS, "SQL", "export to python or onnx")
     schema, dialect = model.schema, dialect_named(dialect)
     query = Query(schema, dialect, _table(table), keep)
     labels = plain_labels(schema)
@@ -65,9 +66,9 @@ def _table(given: str) -> Sql:
     """``risk.loans`` has two parts. Every part is quoted, so a name can never be a statement."""
     if not given.strip():
         raise ClearwoodError("The table's name is empty. Give the table to score, such as 'loans'.")
-    parts = given.split(".")
-    if len(parts) > 3 or not all(re.fullmatch(r"[\w$-]+", part) for part in parts):
-        parts = [given]
+    parts = [given]
+    if re.fullmatch(rf"(?:{_NAME_PART})(?:\.(?:{_NAME_PART})){{0,2}}", given):
+        parts = [part.strip('"') for part in re.findall(_NAME_PART, given)]
     return exp.table_(*map(name, parts[::-1]))
 
 

@@ -35,14 +35,14 @@ def _spelling(value: float) -> str:
 
 
 def text(value: str) -> Sql:
-    return exp.Literal.string(writable(value))
+    return exp.Literal.string(_writable(value))
 
 
 def name(value: str) -> Sql:
-    return exp.to_identifier(writable(value), quoted=True)
+    return exp.to_identifier(_writable(value), quoted=True)
 
 
-def writable(value: str) -> str:
+def _writable(value: str) -> str:
     if "\0" in value:
         raise ClearwoodError(f"SQL cannot hold the NUL in {value!r}. Remove it, and fit again.")
     return value
