@@ -1,12 +1,14 @@
 """Seeded models of every kind, and rows chosen to catch whatever reads them differently."""
 
 import os
+import warnings
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pandas as pd
 
+from clearwood import ClearwoodWarning
 from clearwood.data.encode import encode
 from clearwood.data.sample import Sample
 from clearwood.data.schema import Kind
@@ -28,7 +30,7 @@ def fit(learner, X, y, weights=None, categorical=None, **settings):
     return learn(build(learner, settings), sample, np.random.default_rng(0))
 
 
-def tree_of(table, tests, firsts, blend=False):
+def _tree_of(table, tests, firsts, blend=False):
     """A tree with the given two-way tests and the counts of a table."""
     nodes, pool = binary_nodes(table.schema, tests, firsts, [True] * len(tests))
     counts = np.ones((len(tests), len(table.schema.classes)))
@@ -55,7 +57,7 @@ def _linear(X, y, blend=False):
         Linear((count,), (2.0,), 14.0),
         *[None] * 5,
     ]
-    return tree_of(table, tests, [1, 3, 5, 7, 0, 9, *[0] * 5], blend)
+    return _tree_of(table, tests, [1, 3, 5, 7, 0, 9, *[0] * 5], blend)
 
 
 def _vote(X, y, learners, **settings):
@@ -134,10 +136,22 @@ def specimen(kind, seed):
     if seed % 4 > 1:  # ties go to the class that was declared first
         y = y.astype(pd.CategoricalDtype(sorted(set(y), reverse=True)))
     model = _decided(KINDS[kind](X, y), seed)
-    return model, probes(model, mixed_table(60, classes, seed + 100, 0.2, awkward)[0], seed)
+    return model, _probes(model, mixed_table(60, classes, seed + 100, 0.2, awkward)[0], seed)
 
 
-def probes(model, rows, seed=0):
+@cache
+def answers(kind, seed):
+    """What ``predict`` and ``predict_proba`` say of a specimen's rows."""
+    return expected(*specimen(kind, seed))
+
+
+def expected(model, frame):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ClearwoodWarning)  # of the unseen levels
+        return model.predict(frame).tolist(), model.predict_proba(frame)
+
+
+def _probes(model, rows, seed=0):
     """The rows, then copies with values on and just past each cut, and with unseen levels."""
     rng, rows = np.random.default_rng(seed), rows.astype(object)
     parts = [rows, rows[:1].map(lambda _: None)]
@@ -183,4 +197,4 @@ def deep_tree(depth, blend=False):
     tests, firsts = [None] * (2 * depth + 1), [0] * (2 * depth + 1)
     for at in range(depth):
         tests[2 * at], firsts[2 * at] = Interval(table.schema.columns[0], high=at + 0.5), 2 * at + 1
-    return tree_of(table, tests, firsts, blend), pd.concat([X[::7], X[-1:], X[:1] * np.nan])
+    return _tree_of(table, tests, firsts, blend), pd.concat([X[::7], X[-1:], X[:1] * np.nan])

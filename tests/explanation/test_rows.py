@@ -7,12 +7,21 @@ from scipy.special import softmax
 from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
 
-from clearwood import ClearwoodError, ClearwoodWarning, ID3Classifier, explain
+from clearwood import ClearwoodError, ClearwoodWarning, ID3Classifier, NaiveBayesClassifier, explain
 from clearwood.data.encode import encode_for
 from clearwood.data.table import Table
 from clearwood.explanation.importance import used_columns
 from clearwood.models import conditions
-from tests.zoo import BLENDING_TREES, KINDS, SEEDS, SINGLE_PATH_TREES, deep_tree, fit, specimen
+from tests.zoo import (
+    BLENDING_TREES,
+    KINDS,
+    SEEDS,
+    SINGLE_PATH_TREES,
+    answers,
+    deep_tree,
+    fit,
+    specimen,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::clearwood.ClearwoodWarning")
 
@@ -26,8 +35,8 @@ def added_up(explanation):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_contributions_add_up_to_the_prediction(kind, seed):
     model, rows = specimen(kind, seed)
-    explanations, wanted = explain(model, rows), model.predict_proba(rows)
-    assert [each.prediction for each in explanations] == model.predict(rows).tolist()
+    explanations, (labels, wanted) = explain(model, rows), answers(kind, seed)
+    assert [each.prediction for each in explanations] == labels
     np.testing.assert_array_equal([each.probabilities for each in explanations], wanted)
     np.testing.assert_allclose(list(map(added_up, explanations)), wanted, atol=1e-9)
     amounts = np.array([list(each.contributions.values()) for each in explanations])
@@ -63,6 +72,14 @@ def test_a_missing_root_column_takes_weighted_paths():
     assert "With no value for x, the row takes 2 paths" in str(found)
 
 
+def test_a_path_names_the_levels_that_the_printed_tree_does():
+    X = pd.DataFrame({"x": list("pppqqr")})
+    model = fit("tree", X, list("aaabbc"))
+    printed = {str(condition) for _, condition in model.walk(brief=True)}
+    tests = [test for each in explain(model, X) for test in each.paths[0].conditions]
+    assert {str(conditions.taking_gaps(test, False)) for test in tests} == printed
+
+
 def test_the_textbook_tree_in_words(buys_computer):
     X, y = buys_computer
     found = explain(ID3Classifier().fit(X, y), X)[0]
@@ -91,6 +108,21 @@ def test_bayes_gives_the_textbook_evidence(buys_computer):
     scores = np.exp(found.baseline + sum(found.contributions.values()))
     assert scores == pytest.approx([0.006857, 0.028219], abs=1e-6)
     assert "student        yes          +1.20" in str(found)
+    assert str(found).endswith("So yes is 4.12 times as likely as no.")
+
+
+def test_the_odds_name_the_likelier_class_when_costs_choose_the_other():
+    X = pd.DataFrame({"x": ["p"] * 4})
+    [found] = explain(NaiveBayesClassifier(alpha=0, costs={"b": 5}).fit(X, list("aaab")), X[:1])
+    assert found.prediction == "b"
+    assert str(found).endswith("So a is 3 times as likely as b.")
+
+
+def test_one_row_may_be_a_series_or_a_dict(buys_computer):
+    X, y = buys_computer
+    model = fit("id3", X, y)
+    for row in X.iloc[2], X.iloc[2].to_dict():
+        assert list(map(str, explain(model, row))) == [str(explain(model, X)[2])]
 
 
 def test_bayes_evidence_is_the_log_density_and_nothing_for_a_gap():

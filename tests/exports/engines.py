@@ -3,7 +3,6 @@
 import datetime
 import os
 import sqlite3
-import warnings
 from contextlib import closing, contextmanager
 from functools import cache, partial
 
@@ -15,9 +14,9 @@ import pandas as pd
 import psycopg
 import pytest
 
-from clearwood import ClearwoodWarning, export
-from clearwood.data.encode import encode_for
+from clearwood import export
 from clearwood.data.schema import Kind
+from tests.zoo import expected
 
 DATABASES = ("duckdb", "sqlite", "postgres")
 
@@ -124,9 +123,9 @@ def session_of(model):
 
 
 def run_onnx(model, frame):
-    session, feed = session_of(model), {}
+    session, rows, feed = session_of(model), records(frame), {}
     for column, given in zip(model.schema.columns, session.get_inputs(), strict=True):
-        values = [row[column.name] for row in records(frame[[column.name]])]
+        values = [row[column.name] for row in rows]
         if given.type == "tensor(string)":
             values = np.array(["" if value is None else str(value) for value in values], object)
         elif column.kind is Kind.DATE:
@@ -141,17 +140,10 @@ ENGINES = {name: partial(run_sql, name) for name in DATABASES}
 ENGINES |= {"python": run_python, "onnx": run_onnx}
 
 
-def expected(model, frame):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ClearwoodWarning)  # of the unseen levels
-        probabilities = model.probabilities(encode_for(model.schema, frame))
-    return model.classes[model.decide(probabilities)].tolist(), probabilities
-
-
-def assert_agrees(engine, model, frame, **options):
+def assert_agrees(engine, model, frame, wanted=None, **options):
     """Also gives what the engine said."""
     labels, probabilities = ENGINES[engine](model, frame, **options)
-    wanted_labels, wanted = expected(model, frame)
-    np.testing.assert_allclose(probabilities, wanted, rtol=0, atol=1e-12)
+    wanted_labels, wanted_probabilities = wanted or expected(model, frame)
+    np.testing.assert_allclose(probabilities, wanted_probabilities, rtol=0, atol=1e-12)
     assert list(labels) == wanted_labels
     return list(labels), np.array(probabilities)

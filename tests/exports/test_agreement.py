@@ -15,7 +15,16 @@ from clearwood.models.decision import Decision
 from clearwood.models.rule import Premise
 from clearwood.models.rule_set import RuleSet
 from tests.exports.engines import DATABASES, ENGINES, assert_agrees
-from tests.zoo import KINDS, SEEDS, SINGLE_PATH_TREES, TREE_ENSEMBLES, deep_tree, fit, specimen
+from tests.zoo import (
+    KINDS,
+    SEEDS,
+    SINGLE_PATH_TREES,
+    TREE_ENSEMBLES,
+    answers,
+    deep_tree,
+    fit,
+    specimen,
+)
 
 everywhere = pytest.mark.parametrize("engine", ENGINES)
 in_code = pytest.mark.parametrize("engine", [*DATABASES, "python"])
@@ -33,7 +42,7 @@ def frame(**columns):
 )
 def test_random_models(engine, kind):
     for seed in SEEDS:
-        assert_agrees(engine, *specimen(kind, seed))
+        assert_agrees(engine, *specimen(kind, seed), answers(kind, seed))
 
 
 @pytest.mark.parametrize("kind", sorted(KINDS.keys() - IN_ONNX.keys()))

@@ -8,7 +8,7 @@ import numpy as np
 from clearwood.arrays import Array, Floats
 from clearwood.data.table import Table
 from clearwood.kernels.nodes import BLEND
-from clearwood.models.conditions import Condition, holds, tested_values
+from clearwood.models.conditions import Condition, OneOf, holds, taking_gaps, tested_values
 from clearwood.models.tree import Tree
 
 
@@ -66,6 +66,14 @@ def _path(tree: Tree, leaf: int, weight: float) -> Path:
     while node:
         parent = int(tree.parents[node])
         nodes.append(node)
-        conditions.append(tree.conditions(parent)[node - tree.children(parent).start])
+        conditions.append(_leading_to(tree, parent, node - tree.children(parent).start))
         node = parent
     return Path(tuple(conditions[::-1]), weight, tree.shares[leaf].copy(), tuple(nodes[::-1]))
+
+
+def _leading_to(tree: Tree, parent: int, branch: int) -> Condition:
+    """With the levels that the printed tree shows, but exact about gaps: the row may have one."""
+    condition = tree.conditions(parent)[branch]
+    if not isinstance(condition, OneOf):
+        return condition
+    return taking_gaps(tree.conditions(parent, brief=True)[branch], condition.or_missing)

@@ -1,8 +1,12 @@
 """One row's explanation, as data. Each part is worked out when it is first asked for."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from clearwood.arrays import Array, Floats, Ints
 from clearwood.data.encode import encode_for
@@ -20,14 +24,23 @@ from clearwood.models.tree import Tree
 
 
 def explain(model: Any, X: Any) -> list["Explanation"]:
-    """Why a model or fitted estimator predicts what it does, for each row of a table."""
+    """Why a model or fitted estimator predicts what it does, for each row of a table.
+
+    One row, as a dict or a pandas series by column name, is a table too, and gives a list of one.
+    """
     model = as_model(model)
-    table = encode_for(model.schema, X)
+    table = encode_for(model.schema, [dict(X)] if _is_one_row(X, model) else X)
     probabilities = model.probabilities(table)
     # A copy, since the parts are worked out later and the table may be the user's own array.
     table = Table(model.schema, table.values.copy())
     batch = _Batch(model, table, probabilities, model.decide(probabilities))
     return [Explanation(batch, row) for row in range(len(table))]
+
+
+def _is_one_row(X: Any, model: Model) -> bool:
+    if not isinstance(X, Mapping | pd.Series):
+        return False
+    return any(name in X and np.ndim(X[name]) == 0 for name in model.schema.names)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """An explanation in words."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 from unicodedata import east_asian_width
@@ -144,8 +145,7 @@ def _contributions(explanation: "Explanation", model: Model, values: Floats) -> 
         other = name_text(schema.classes[rival])
         amounts, spec, unit = parts[:, code] - parts[:, rival], ".2f", "Log odds"
         heading = f"Each column's evidence for {label} (+) or for {other} (-):"
-        pair = (percent_text(probabilities[at]) for at in (code, rival))
-        sign, ending = "+", ["", f"The total is the natural log of {' over '.join(pair)}."]
+        sign, ending = "+", ["", _odds(amounts.sum(), label, other)]
     start, amounts = amounts[0], amounts[1:]
 
     def figure(amount: float, sign: str = "+") -> str:
@@ -166,6 +166,15 @@ def _contributions(explanation: "Explanation", model: Model, values: Floats) -> 
         lines.append([f"({len(rest):,} other columns)", "", figure(amounts[rest].sum())])
     lines.append(["(total)", "", figure(start + amounts.sum(), sign)])
     return [heading, "", *_table(["Column", "This row", unit], lines, "<<>"), *ending]
+
+
+def _odds(log_odds: float, label: str, other: str) -> str:
+    if log_odds < 0:  # costs or a threshold chose the less likely class
+        label, other = other, label
+    times = "over a million"
+    if abs(log_odds) < math.log(1e6):
+        times = f"{float(f'{math.exp(abs(log_odds)):.3g}'):,g}"
+    return f"So {label} is {times} times as likely as {other}."
 
 
 def _shown(condition: Condition, row: Table) -> str:
