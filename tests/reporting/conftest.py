@@ -37,21 +37,24 @@ def comparison(loans):
     return cw.compare(learners, *loans[:2], folds=5)
 
 
-@pytest.fixture(scope="package")
-def browser():
+@pytest.fixture(scope="module")
+def tab():
+    """One for all of a file's tests, since each new tab starts a process."""
     if not (chromium := shutil.which("chromium")):
         pytest.skip("there is no chromium on the PATH")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=_QUIET)
-        yield browser
+        yield browser.new_page(offline=True)
         browser.close()
 
 
 @pytest.fixture
-def opened(browser, tmp_path):
+def opened(tab, tmp_path):
     """Writes a report and opens it. A test fails if its page errs or asks for anything."""
-    context = browser.new_context(viewport={"width": 1000, "height": 800}, offline=True)
     path, faults = tmp_path / "report.html", []
+
+    def note_error(error):
+        faults.append(error)
 
     def note_request(request):
         if request.url != path.as_uri() and not request.url.startswith("data:"):
@@ -59,12 +62,13 @@ def opened(browser, tmp_path):
 
     def open_report(subject, **options):
         cw.report(subject, path, **options)
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", note_request)
-        page.goto(path.as_uri())
-        return page
+        tab.set_viewport_size({"width": 1000, "height": 800})
+        tab.goto(path.as_uri())
+        return tab
 
+    tab.on("pageerror", note_error)
+    tab.on("request", note_request)
     yield open_report
-    context.close()
+    tab.remove_listener("pageerror", note_error)
+    tab.remove_listener("request", note_request)
     assert not faults

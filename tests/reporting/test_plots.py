@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
+from matplotlib.figure import Figure
 from sklearn import calibration, metrics
 
 import clearwood as cw
@@ -119,7 +120,9 @@ def test_users_text_is_never_read_as_a_formula():
     for name, subject in subjects.items():
         drawing = io.StringIO()
         with matplotlib.rc_context({"svg.fonttype": "none"}):
-            getattr(cw, name)(subject).figure.savefig(drawing, format="svg")
+            getattr(cw, name)(subject, ax=Figure().add_subplot()).figure.savefig(
+                drawing, format="svg"
+            )
         assert formula in drawing.getvalue(), name
 
 
@@ -137,7 +140,13 @@ def test_the_wrong_subject_is_told_what_to_give(name, loans):
     assert not pyplot.get_fignums()
 
 
+@pytest.mark.parametrize("name", ["plot_tree", "plot_roc"])
+def test_several_axes_are_refused(name, loans):
+    with pytest.raises(cw.ClearwoodError, match="Give one Matplotlib Axes"):
+        getattr(cw, name)(loans[2 if name == "plot_tree" else 3], ax=pyplot.subplots(2)[1])
+
+
 def test_the_package_is_light_to_import():
     heavy = "{'matplotlib', 'jinja2', 'numba', 'pandas'} & set(sys.modules)"
-    code = f"import sys, clearwood.reporting; assert not {heavy}"
+    code = f"import sys, clearwood; assert not {heavy}"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -22,17 +22,17 @@ def report(
     path: str | os.PathLike[str],
     *,
     evaluation: Evaluation | None = None,
-    notes: Iterable[str] = (),
-    warnings: Iterable[str] = (),
+    notes: Iterable[str] | None = None,
+    warnings: Iterable[str] | None = None,
     command: str | None = None,
 ) -> None:
     """Write one HTML file on a model, a fitted estimator, an evaluation or a comparison.
 
-    Parameters
-    ----------
-    evaluation : with a model, the estimate of how it does, from :func:`clearwood.evaluate`.
-    notes, warnings : sentences on how the data was read, and on what the reader should beware of.
-    command : what reproduces the result.
+    Args:
+        evaluation: With a model, the estimate of how it does, from :func:`clearwood.evaluate`.
+        notes: Sentences on how the data was read.
+        warnings: Sentences on what the reader should beware of.
+        command: What reproduces the result.
     """
     estimator = subject if hasattr(subject, "get_params") else None
     record = Record(_sentences(notes), _sentences(warnings), command, estimator)
@@ -82,7 +82,9 @@ def _check_belongs(evaluation: Any, model: Model) -> None:
         )
 
 
-def _sentences(given: Iterable[str]) -> tuple[str, ...]:
+def _sentences(given: Iterable[str] | None) -> tuple[str, ...]:
+    if given is None:
+        return ()
     return (given,) if isinstance(given, str) else tuple(dict.fromkeys(map(str, given)))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
+from clearwood.errors import ClearwoodError
 from clearwood.reporting.colours import FAINT, MUTED
 
 Size = tuple[float, float]  # inches
@@ -20,8 +21,13 @@ _LONGEST_WORD = 30
 
 def axes(ax: Axes | None, size: Size = SQUARE) -> Axes:
     """The user's axes, or new ones that a notebook or ``pyplot.show`` will display."""
-    if ax is not None:
+    if isinstance(ax, Axes):
         return ax
+    if ax is not None:
+        raise ClearwoodError(
+            f"ax is a {type(ax).__name__}. Give one Matplotlib Axes, "
+            "such as axs[0], or leave it out."
+        )
     from matplotlib import pyplot
 
     return pyplot.subplots(figsize=size, layout="constrained")[1]

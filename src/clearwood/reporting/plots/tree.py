@@ -50,10 +50,10 @@ def plot_tree(model: Any, *, max_leaves: int = 40, ax: Axes | None = None) -> Ax
     picture = TreePicture(
         tree, max_leaves, _DEEPEST_IF_FOLDED if tree.size > max_leaves else _DEEPEST
     )
+    canvas = axes(ax, picture.size)
     if ax is None:
-        ax = axes(None, picture.size)
-        ax.set_position((0, 0, 1, 1))
-    return picture.draw(ax)
+        canvas.set_position((0, 0, 1, 1))
+    return picture.draw(canvas)
 
 
 @dataclass
