@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from clearwood import ID3Classifier, TreeClassifier
+from clearwood.models.conditions import taking_gaps
 from clearwood.models.structure import Repetition, structure
 from tests.tables import mixed_table
 
@@ -52,7 +53,10 @@ def test_it_agrees_with_recursion(seed):
         column = tree.nodes["column"][index]
         repeats.append(column in above)
         below = [text(child, {*above, column}) for child in tree.children(index)]
-        texts.append(str((tree.conditions(index, brief=True), below)))
+        tests = tree.conditions(index)
+        if not tree.nodes["gaps"][index]:
+            tests = [taking_gaps(test, False) for test in tests]
+        texts.append(str((tests, below)))
         return str(texts.index(texts[-1]) + 100)
 
     text(0, set())

@@ -103,7 +103,7 @@ def _replications(tree: Tree) -> tuple[int, tuple[Replication, ...]]:
     for index in tests[::-1].tolist():
         column, first, branches, missing, start, stop, kind, gaps = nodes[index]
         below = tuple(shapes[first : first + branches])
-        # Subtrees that print alike are alike: a branch for gaps shows only where there were some.
+        # The branch for gaps counts only where training had some.
         key = kind, column, tuple(pool[start:stop]), missing if gaps else None, below
         if key not in numbers:
             places.update(below)  # once, so that the parts of a copy are not reported again
