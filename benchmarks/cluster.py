@@ -1,29 +1,34 @@
 """A depth-10 tree from Parquet on Dask: time, memory and accuracy, beside LightGBM's single tree.
 
-    python -m benchmarks.cluster [--small 2000000] [--large 20000000] [--folder DIR]
+    python -m benchmarks.cluster [--rows 2000000 8000000 20000000] [--folder DIR]
 
-Each time runs from the files to the model, with the kernels already compiled and loaded. A worker
-is one process with one thread. The large table takes 3.3 GB of disk while this runs.
+Two workers learn from each of the three sizes. One worker learns from the middle one, the exact
+tree from the smallest, and LightGBM from both of those. Each time runs from the files to the
+model, after a first fit has loaded the libraries and the kernels. A worker is one process with one
+thread, capped at 1.5 GB. The largest table takes 3.4 GB of disk while this runs.
 """
 
 import argparse
 import logging
+import os
 import resource
 import tempfile
 import time
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import dask.dataframe as dd
 import lightgbm
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 from distributed import Client, LocalCluster
 
 from clearwood import TreeClassifier, distributed
 
 COLUMNS = [f"x{number}" for number in range(20)]
-DEPTH, FILE_ROWS, TEST_ROWS = 10, 250_000, 500_000
+DEPTH, FILE_ROWS, TEST_ROWS, WARMING_ROWS = 10, 250_000, 500_000, 5_000
 MEMORY_CAP = 1_500_000_000
 
 
@@ -31,38 +36,39 @@ def table(rows, seed):
     """Eight overlapping clouds in ten columns, ten columns of noise, and 5% of labels at random."""
     centres = np.random.default_rng(0).choice([-1.0, 1.0], (10, 8))
     rng = np.random.default_rng([1, seed])
-    clouds, values = rng.integers(8, size=rows), rng.standard_normal((20, rows))
-    values[:10] += centres[:, clouds]
+    clouds = rng.integers(8, size=rows)
+    columns = {name: rng.standard_normal(rows) for name in COLUMNS}
+    for name, centre in zip(COLUMNS, centres, strict=False):
+        columns[name] += centre[clouds]
     labels = np.where(rng.random(rows) < 0.05, rng.integers(2, size=rows), clouds % 2)
-    return pd.DataFrame(values.T, columns=COLUMNS).assign(label=labels)
+    return pa.table({**columns, "label": labels})
 
 
-def write_files(folder, rows):
-    files = [str(Path(folder, f"{start:012}.parquet")) for start in range(0, rows, FILE_ROWS)]
-    for seed, file in enumerate(files, 1):
-        table(FILE_ROWS, seed).to_parquet(file, compression=None, use_dictionary=False)
-    return files
+def write_files(folder, count, rows):
+    def write(seed):
+        file = str(Path(folder, f"{rows}-{seed:05}.parquet"))
+        plain = {"compression": None, "use_dictionary": False, "write_statistics": False}
+        pq.write_table(table(rows, seed), file, **plain)
+        return file
+
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(write, range(1, count + 1)))
 
 
 def peak_memory():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 
 
-@contextmanager
-def cluster_of(workers):
-    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    settings |= {"scheduler_kwargs": {"dashboard": False}, "silence_logs": logging.ERROR}
-    with (
-        LocalCluster(
-            n_workers=workers, threads_per_worker=1, memory_limit=MEMORY_CAP, **settings
-        ) as c,
-        Client(c) as client,
-    ):
-        frame = dd.from_pandas(table(20_000, 0), npartitions=8)
-        distributed.fit(TreeClassifier(max_depth=DEPTH), frame, target="label")
-        first = set(client.nthreads())
-        yield client
-        assert set(client.nthreads()) == first, "a worker passed its memory cap and was restarted"
+def two_workers():
+    return LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        memory_limit=MEMORY_CAP,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=logging.ERROR,
+    )
 
 
 def on_cluster(files):
@@ -86,48 +92,44 @@ def by_lightgbm(files):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--small", type=int, default=2_000_000)
-    parser.add_argument("--large", type=int, default=20_000_000)
+    parser.add_argument("--rows", type=int, nargs=3, default=[2_000_000, 8_000_000, 20_000_000])
     parser.add_argument("--folder", help="where to put the table; a temporary folder by default")
-    parser.add_argument("--cap-only", action="store_true", help="only the large fit on two workers")
     options = parser.parse_args()
-    test, seconds, accuracy = table(TEST_ROWS, 0), {}, {}
+    small, middle, large = sorted(-(-rows // FILE_ROWS) for rows in options.rows)  # in files
+    test = table(TEST_ROWS, 0).to_pandas()
 
-    def measure(name, fit, files, client=None):
+    def measure(name, fit, count, client=None):
         started = time.perf_counter()
-        predict = fit(files)
-        key = name, len(files)
-        seconds[key] = time.perf_counter() - started
-        accuracy[key] = 100 * np.mean(predict(test[COLUMNS]) == test["label"])
+        predict = fit(files[:count])
+        seconds = time.perf_counter() - started
+        accuracy = 100 * np.mean(predict(test[COLUMNS]) == test["label"])
         peak = f"{max(client.run(peak_memory).values()) / 1e9:.2f} GB" if client else "-"
-        rows = len(files) * FILE_ROWS
-        print(f"{name:22}{rows:>12,}{seconds[key]:9.1f}{accuracy[key]:9.2f}%{peak:>14}", flush=True)
+        print(
+            f"{name:22}{count * FILE_ROWS:>12,}{seconds:9.1f}{accuracy:9.2f}%{peak:>14}", flush=True
+        )
+        return seconds, accuracy
 
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
-        large = write_files(folder, options.large)
-        small = large[: -(-options.small // FILE_ROWS)]
+        files, warming = write_files(folder, large, FILE_ROWS), write_files(folder, 8, WARMING_ROWS)
+        os.sync()  # or else writing them to disk would compete with the first fits
         print(f"{'':22}{'rows':>12}{'seconds':>9}{'accuracy':>10}{'worker peak':>14}")
-        with cluster_of(2) as client:
-            for files in [large] if options.cap_only else [small, large]:
-                measure("two workers", on_cluster, files, client)
-        if options.cap_only:
-            return
-        with cluster_of(1) as client:
-            measure("one worker", on_cluster, large, client)
-        TreeClassifier().fit(test[COLUMNS][:999], test["label"][:999])
-        measure("in memory, exact", in_memory, small)
-        for files in small, large:
-            measure("LightGBM, two threads", by_lightgbm, files)
+        with two_workers() as cluster, Client(cluster) as client:
+            on_cluster(warming)
+            workers = set(client.nthreads())
+            two = {n: measure("two workers", on_cluster, n, client) for n in (small, middle, large)}
+            assert set(client.nthreads()) == workers, "a worker passed its cap and was restarted"
+            client.retire_workers([min(workers)], close_workers=True)
+            assert len(client.nthreads()) == 1
+            one, _ = measure("one worker", on_cluster, middle, client)
+        for fit in in_memory, by_lightgbm:
+            fit(warming)
+        _, exact = measure("in memory, exact", in_memory, small)
+        peer = {n: measure("LightGBM, two threads", by_lightgbm, n) for n in (small, middle)}
 
-    few, many = len(small), len(large)
-    ours = seconds["two workers", many]
-    print(f"\n{many / few:.0f}x the rows takes {ours / seconds['two workers', few]:.1f}x the time.")
-    print(f"Two workers are {seconds['one worker', many] / ours:.2f}x as fast as one.")
-    print(
-        f"Two workers are {seconds['LightGBM, two threads', many] / ours:.2f}x as fast as LightGBM."
-    )
-    gap = accuracy["two workers", few] - accuracy["in memory, exact", few]
-    print(f"Accuracy differs from the exact tree's by {gap:+.2f} points.")
+    print(f"\n{large / small:.0f}x the rows takes {two[large][0] / two[small][0]:.1f}x the time.")
+    print(f"Two workers are {one / two[middle][0]:.2f}x as fast as one.")
+    print(f"Two workers are {peer[middle][0] / two[middle][0]:.2f}x as fast as LightGBM.")
+    print(f"Accuracy differs from the exact tree's by {two[small][1] - exact:+.2f} points.")
 
 
 if __name__ == "__main__":

@@ -98,7 +98,10 @@ def _on_dask(
     """Dask reruns a lost worker's jobs, but not if ``shared`` was lost too: then send it again."""
     for _ in range(_SENDINGS):
         client.wait_for_workers(1)
-        [sent] = client.scatter([shared], broadcast=True, hash=False)
+        try:
+            [sent] = client.scatter([shared], broadcast=True, hash=False)
+        except OSError:  # a worker died while it was being sent
+            continue
         try:
             return _collect([client.submit(function, sent, j, pure=False) for j in jobs], advance)
         except CancelledError:

@@ -6,7 +6,7 @@ import clearwood
 from clearwood import CARTClassifier, ID3Classifier, TreeClassifier, distributed
 from clearwood.data.encode import encode
 from clearwood.data.sample import Sample
-from clearwood.distributed import growth, trees
+from clearwood.distributed import growth
 from clearwood.kernels.shards import draw_lots
 from clearwood.learners.trees.grow import Growth, grow
 from clearwood.learners.trees.layout import binned_layout
@@ -97,6 +97,21 @@ def test_a_column_may_have_more_levels_than_a_byte_holds():
     assert_same_tree(fit(estimator, frame), in_memory(estimator, frame))
 
 
+@pytest.mark.parametrize(
+    "most_nodes", [1024, 3], ids=["by histograms", "small branches on workers"]
+)
+def test_cart_is_as_wary_of_many_levels_as_in_memory(most_nodes, monkeypatch):
+    frame, rng = coarse_table(), np.random.default_rng(0)
+    frame["shop"] = rng.integers(60, size=len(frame)).astype(str)
+    frame.loc[frame["shop"].str.endswith("7"), "class"] = "a"
+    frame.loc[::11, "shop"] = None
+    monkeypatch.setattr(growth, "MOST_NODES", most_nodes)
+    found = fit(CARTClassifier(ccp_alpha=0.0), frame)
+    assert_same_tree(found, in_memory(CARTClassifier(ccp_alpha=0.0), frame))
+    assert "shop" in found.describe()
+    assert found.size != in_memory(TreeClassifier(ccp_alpha=0.0), frame).size
+
+
 def test_continuous_columns_get_the_bins_that_they_get_in_memory():
     X, y = mixed_table(3000, 2)
     sample = Sample.of(encode(X, y))
@@ -142,21 +157,6 @@ def test_cart_prunes_noise_away_by_cross_validation():
     assert model.size == 3
     assert model.pool.tolist() == [6.5, 6.5]
     assert model.rows[0] == 3000
-
-
-def test_alpha_is_chosen_by_the_rule_that_chooses_it_in_memory():
-    from clearwood.data.inner import inner_folds
-    from clearwood.learners.trees.complexity import cross_validated_alpha
-
-    sample = Sample.of(encode(*mixed_table(500, 3)))
-
-    def grown(part):
-        return grow(part, Growth(), np.random.default_rng(0))
-
-    folds = inner_folds(sample, 10, np.random.default_rng(1))
-    trials = [(rival := grown(training), rival.tally(test)[0]) for training, test in folds]
-    expected = cross_validated_alpha(grown(sample), sample, grown, np.random.default_rng(1))
-    assert trees._alpha(grown(sample), trials, sample.regrets) == expected > 0
 
 
 def test_the_model_is_an_ordinary_one(tmp_path):

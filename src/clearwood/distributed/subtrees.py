@@ -13,7 +13,7 @@ from clearwood.arrays import Floats
 from clearwood.data.sample import Sample
 from clearwood.data.schema import Schema
 from clearwood.data.table import Table
-from clearwood.distributed.counting import Arrivals, Request, rows_at
+from clearwood.distributed.counting import Packed, Request, rows_at
 from clearwood.distributed.shards import Bins, Shards
 from clearwood.distributed.tasks import results_of, submit
 from clearwood.kernels.growth import Limits
@@ -62,19 +62,19 @@ def grow_subtrees(
 
 
 def _grow_batch(
-    bins: Bins, settings: Growth, nodes: list[Handover], pieces: list[dict[int, list[Arrivals]]]
+    bins: Bins, settings: Growth, nodes: list[Handover], pieces: list[dict[int, list[Packed]]]
 ) -> list[Tree]:
     by_shard = {first: found for piece in pieces for first, found in piece.items()}
     by_request = zip(*(by_shard[first] for first in sorted(by_shard)), strict=True)
     trees: list[Tree] = []
     for arrivals in by_request:
-        own = nodes[len(trees) : len(trees) + len(arrivals[0].bounds) - 1]
+        own = nodes[len(trees) : len(trees) + len(arrivals[0][0]) - 1]
         trees += _grow_nodes(bins, settings, own, arrivals)
     return trees
 
 
 def _grow_nodes(
-    bins: Bins, settings: Growth, nodes: list[Handover], arrivals: tuple[Arrivals, ...]
+    bins: Bins, settings: Growth, nodes: list[Handover], arrivals: tuple[Packed, ...]
 ) -> list[Tree]:
     bounds, *parts = zip(*arrivals, strict=True)
     owners = np.concatenate([np.arange(len(nodes)).repeat(np.diff(each)) for each in bounds])

@@ -15,10 +15,9 @@ from clearwood.distributed.survey import Survey
 from clearwood.distributed.tasks import merged_on_workers
 from clearwood.kernels.columns import MOST_COUNTED
 from clearwood.learners.ensembles.forest import Forest
-from clearwood.learners.trees import complexity
+from clearwood.learners.trees.complexity import FOLDS, best_alpha, folds_needed, prune_at
 from clearwood.learners.trees.learner import TreeLearner
 from clearwood.learners.trees.prune import reduced_error
-from clearwood.models.decision import Decision
 from clearwood.models.ensemble import Ensemble
 from clearwood.models.tree import Tree
 
@@ -50,38 +49,17 @@ def fit_tree(
         return replace(pruned, counts=counts, rows=rows)
 
     if learner.pruning == "cost_complexity" and learner.ccp_alpha is None:
-        needed = np.ceil(complexity._ENOUGH_HELD_OUT * complexity._FOLDS / survey.totals.sum())
-        folds = range(int(np.clip(needed, 3, complexity._FOLDS)))
-        draws = [Draw(seed, fold=(fold, complexity._FOLDS)) for fold in folds]
+        folds = range(folds_needed(outline.weights.sum()))
+        draws = [Draw(seed, fold=(fold, FOLDS)) for fold in folds]
         tree, *rivals = grown([Draw(), *draws])
         pairs = zip(rivals, draws, strict=True)
-        trials = [(rival, held_out(rival, draw)[0]) for rival, draw in pairs if rival.rows[0]]
-        return complexity.prune_at(tree, outline.regrets, _alpha(tree, trials, outline.regrets))
+        trials = ((rival, held_out(rival, draw)[0]) for rival, draw in pairs if rival.rows[0])
+        return prune_at(tree, outline.regrets, best_alpha(tree, trials, outline.regrets))
 
     [tree] = grown([Draw()])
     if learner.pruning == "cost_complexity" or learner.ccp_alpha:
-        return complexity.prune_at(tree, outline.regrets, learner.ccp_alpha or 0.0)
+        return prune_at(tree, outline.regrets, learner.ccp_alpha or 0.0)
     return tree
-
-
-def _alpha(tree: Tree, trials: list[tuple[Tree, Floats]], regrets: Floats) -> float:
-    """As :func:`complexity.cross_validated_alpha`, from each fold's tree and held-out counts."""
-    steps = complexity.pruning_path(tree, regrets).ccp_alphas
-    between = np.r_[np.sqrt(steps[:-1] * steps[1:]), np.inf]
-    losses, squares = sums = np.zeros((2, len(steps)))
-    held_out = sum(counts[0].sum() for _, counts in trials)
-    if not held_out:
-        return 0.0
-    for rival, counts in trials:
-        alphas = complexity.leaf_alphas(rival, regrets)
-        lost = regrets.T[Decision(regrets).decide(rival.schema, rival.shares)]
-        for power, total in enumerate(sums, 1):
-            amounts = (counts * lost**power).sum(axis=1)
-            total += complexity.sum_over_leaves(rival, alphas, amounts, between)
-    best = losses.argmin()
-    error = np.sqrt(max(squares[best] - losses[best] ** 2 / held_out, 0))
-    allowed = losses[best] + complexity._STANDARD_ERRORS * error + 1e-9 * held_out
-    return float(steps[losses <= allowed].max())
 
 
 def fit_forest(

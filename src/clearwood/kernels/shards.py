@@ -165,20 +165,22 @@ def count_into(
     histograms: Floats,
     starts: Array,
     bounds: Array,
+    rows: Ints,
     codes: Array,
     labels: Array,
     weights: Floats,
     fractions: Floats,
 ) -> None:
-    """Add rows that are grouped by node, so that one histogram at a time is in the cache.
+    """Add ``rows``, which are grouped by node, so that one histogram at a time is in the cache.
 
     If there are ``fractions``, they are summed in the last entry of each line.
     """
     width, columns = histograms.shape[2], codes.shape[1]
     for node in range(len(histograms)):
         lines = histograms[node]
-        for at in range(bounds[node], bounds[node + 1]):
-            row, label, weight = codes[unsigned(at)], unsigned(labels[at]), weights[at]
+        for turn in range(bounds[node], bounds[node + 1]):
+            at = unsigned(rows[turn])
+            row, label, weight = codes[at], unsigned(labels[at]), weights[at]
             for column in range(columns):
                 lines[unsigned(starts[column] + int64(row[column])), label] += weight
             for column in range(columns if len(fractions) else 0):

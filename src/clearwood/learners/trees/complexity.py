@@ -1,6 +1,7 @@
 """Cost-complexity pruning: the weakest-link sequence, and alpha by cross-validation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from clearwood.models.decision import Decision
 from clearwood.models.tree import Tree
 from clearwood.work import progress
 
-_FOLDS = 10
+FOLDS = 10
 _ENOUGH_HELD_OUT = 100_000  # cases; more folds would not move the choice
 _STANDARD_ERRORS = 0.25  # the smallest tree whose loss is within this many of the best is chosen
 _HAIR = 1e-12
@@ -68,23 +69,39 @@ def sum_over_leaves(tree: Tree, alphas: Floats, amounts: Floats, steps: Floats) 
 def cross_validated_alpha(
     tree: Tree, sample: Sample, grow: Callable[[Sample], Tree], rng: np.random.Generator
 ) -> float:
-    """Breiman's choice: trees from the folds are pruned between the steps of this tree's path."""
-    steps, regrets = pruning_path(tree, sample.regrets).ccp_alphas, sample.regrets
+    needed = folds_needed(sample.weights.sum())
+
+    def trials(advance: Callable[[float], None]) -> Iterator[tuple[Tree, Floats]]:
+        for done, (training, test) in enumerate(islice(inner_folds(sample, FOLDS, rng), needed), 1):
+            rival = grow(training)
+            yield rival, rival.tally(test)[0]
+            advance(done)
+
+    with progress("Choosing the size", needed) as advance:
+        return best_alpha(tree, trials(advance), sample.regrets)
+
+
+def folds_needed(cases: float) -> int:
+    """How many of the ``FOLDS`` are tried: a large table holds out enough in a few."""
+    return int(np.clip(np.ceil(_ENOUGH_HELD_OUT * FOLDS / cases), 3, FOLDS))
+
+
+def best_alpha(tree: Tree, trials: Iterable[tuple[Tree, Floats]], regrets: Floats) -> float:
+    """Breiman's choice: trees from the folds are pruned between the steps of this tree's path.
+
+    A trial is one fold's tree, and the held-out class counts at each of its nodes.
+    """
+    steps = pruning_path(tree, regrets).ccp_alphas
     if len(steps) == 1:
         return 0.0
     between = np.r_[np.sqrt(steps[:-1] * steps[1:]), np.inf]
     losses, squares, held_out = np.zeros(len(steps)), np.zeros(len(steps)), 0.0
-    with progress("Choosing the size", _FOLDS) as advance:
-        for done, (training, test) in enumerate(inner_folds(sample, _FOLDS, rng), 1):
-            rival = grow(training)
-            alphas, counts = leaf_alphas(rival, regrets), rival.tally(test)[0]
-            lost = regrets.T[Decision(regrets).decide(rival.schema, rival.shares)]
-            losses += sum_over_leaves(rival, alphas, (counts * lost).sum(axis=1), between)
-            squares += sum_over_leaves(rival, alphas, (counts * lost**2).sum(axis=1), between)
-            held_out += test.weights.sum()
-            advance(done)
-            if held_out >= _ENOUGH_HELD_OUT and done >= 3:
-                break
+    for rival, counts in trials:
+        alphas = leaf_alphas(rival, regrets)
+        lost = regrets.T[Decision(regrets).decide(rival.schema, rival.shares)]
+        losses += sum_over_leaves(rival, alphas, (counts * lost).sum(axis=1), between)
+        squares += sum_over_leaves(rival, alphas, (counts * lost**2).sum(axis=1), between)
+        held_out += counts[0].sum()
     if not held_out:
         return 0.0
     best = losses.argmin()
