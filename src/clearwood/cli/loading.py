@@ -55,7 +55,7 @@ def encode_reading(
     unused = {target, weight, *reserved, *columns_named(options.ignore, names, "--ignore")}
     orders = {
         name: order
-        for name, order in _orders(options).items()
+        for name, order in level_orders(options).items()
         if column_named(name, names, "--ordinal") not in unused
     }
     learned = frame[[name for name in names if name not in unused]].copy(deep=False)
@@ -86,7 +86,7 @@ def read_options(options: FileOptions, schema: Schema | None = None) -> ReadOpti
         skip=options.skip,
         sheet=options.sheet,
         missing=(*(options.missing or ()), *(schema.gap_spellings if schema else ())),
-        categorical=(*(options.categorical or ()), *_orders(options)),
+        categorical=(*(options.categorical or ()), *level_orders(options)),
         dates=options.dates or (trained if "%" in trained else None),
     )
 
@@ -129,7 +129,7 @@ def refuse_overwriting(output: Path | None, *inputs: Path | None) -> None:
         raise ClearwoodError(f"{str(output)!r} is named twice, and would be lost. Choose another.")
 
 
-def _orders(options: FileOptions) -> dict[str, list[str]]:
+def level_orders(options: FileOptions) -> dict[str, list[str]]:
     orders = {}
     for text in options.ordinal or ():
         if not (match := re.fullmatch(r'(?:"(.+?)"|([^=]+))=(.+)', text.strip())):

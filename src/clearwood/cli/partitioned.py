@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from clearwood.cli.estimating import EstimateOptions, Study
-from clearwood.cli.loading import Loaded, _orders, column_named, columns_named, read_options
+from clearwood.cli.loading import Loaded, column_named, columns_named, level_orders, read_options
 from clearwood.cli.options import LearnOptions, TableOptions
 from clearwood.cli.recipe import given_settings, learner_for
 from clearwood.cli.terminal import tell
@@ -123,7 +123,8 @@ def _roles(names: list[str], reading: TableOptions) -> Roles:
     ignored = set(columns_named(reading.ignore, names, "--ignore")) - {target, weight}
     unused = {target, weight, *ignored}
     orders = {
-        column_named(name, names, "--ordinal"): order for name, order in _orders(reading).items()
+        column_named(name, names, "--ordinal"): order
+        for name, order in level_orders(reading).items()
     }
     nominal = columns_named(reading.categorical, names, "--categorical")
     return Roles.of(

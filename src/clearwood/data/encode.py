@@ -37,7 +37,7 @@ def encode(
     if counts is not None and not counts[codes != UNLABELLED].any():
         raise ClearwoodError("Every row with a label has weight zero. Give some a positive weight.")
     names = given_names or tuple(f"x{position}" for position in range(width))
-    nominal, orders = _declarations(names, categorical, ordinal)
+    nominal, orders = declarations(names, categorical, ordinal)
     schema = replace(schema, named=given_names is not None)
 
     if isinstance(data, np.ndarray) and not nominal and not orders:
@@ -138,7 +138,7 @@ def _check_shape(rows: int, width: int) -> None:
     check_limit(width, MOST_COLUMNS, "The table", "columns", "Choose the useful ones first.")
 
 
-def _declarations(
+def declarations(
     names: tuple[str, ...], categorical: Any, ordinal: Any
 ) -> tuple[set[int], dict[int, Sequence[Any]]]:
     """The positions declared nominal, and the orders of those declared ordinal."""

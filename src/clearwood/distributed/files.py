@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 from clearwood.data.files import ReadOptions, levels, numbers, parquet, reading
-from clearwood.data.files.columns import _MOST_MERGED
+from clearwood.data.files.columns import MOST_MERGED
 from clearwood.data.files.source import Block, Source
 from clearwood.distributed.tasks import Partitions
 from clearwood.errors import ClearwoodError, counted, listing, warn
@@ -41,7 +41,7 @@ class Opened:
 def open_partitions(client: Any, path: Path, options: ReadOptions, target: str) -> Opened:
     """``path`` is any file that can be read whole, or a folder of Parquet files."""
     path = path.expanduser()
-    is_parquet = path.is_dir() or reading._format(path) == "parquet"
+    is_parquet = path.is_dir() or reading.format_of(path) == "parquet"
     opener = _open_parquet if is_parquet else _deal_batches
     opened, texts, typed = opener(client, path, options, target)
     if texts := [name for name in texts if name not in options.categorical]:
@@ -53,10 +53,10 @@ def _deal_batches(
     client: Any, path: Path, options: ReadOptions, target: str
 ) -> tuple[Opened, list[str], set[str]]:
     """The partitions, the columns that are text in some, and those that are not in some."""
-    source, typist = reading._prepare(path, options, target, None, TEXT_ROWS)
+    source, typist = reading.open_source(path, options, target, None, TEXT_ROWS)
     parts, texts, typed = [], dict[str, None](), set[str]()
     with progress("Sending the table to the workers", 1.0) as advance:
-        for block in reading._blocks(source):
+        for block in reading.blocks_of(source):
             frame = typist.frame(block)
             _pass_on_warnings(source)
             texts |= dict.fromkeys(found := _text_columns(frame))
@@ -102,7 +102,7 @@ def _parquet_files(path: Path) -> list[Path]:
         return [path]
     # Spark and others leave bookkeeping beside the data, under names such as _SUCCESS.
     entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith(("_", ".")))
-    others = [e.name for e in entries if e.is_dir() or reading._format(e) != "parquet"]
+    others = [e.name for e in entries if e.is_dir() or reading.format_of(e) != "parquet"]
     if others:
         raise ClearwoodError(
             f"The folder {path.name!r} holds {listing(others, 3)} as well as or in place of "
@@ -113,7 +113,7 @@ def _parquet_files(path: Path) -> list[Path]:
 
 def _query(path: Path, query: str, *parameters: int) -> Any:
     try:
-        with duckdb.connect(config={**parquet._CONFIG, "threads": 1}) as connection:
+        with duckdb.connect(config={**parquet.DUCKDB_CONFIG, "threads": 1}) as connection:
             connection.execute("SET enable_progress_bar = false")
             return connection.execute(query, [glob.escape(str(path)), *parameters]).df()
     except duckdb.Error as error:
@@ -136,8 +136,8 @@ def _read_rows(
         WHERE file_row_number >= ? AND file_row_number < ?
     """
     rows = _query(path, query, start, stop).drop(columns="__index_level_0__", errors="ignore")
-    source, typist = reading._prepare(path, options, target, None, None)
-    source.unit, columns = "row", [parquet._plain(column) for _, column in rows.items()]
+    source, typist = reading.open_source(path, options, target, None, None)
+    source.unit, columns = "row", [parquet.plain_column(column) for _, column in rows.items()]
     return typist.frame(Block(list(rows), columns, range(start + 1, stop + 1))), source
 
 
@@ -194,7 +194,7 @@ def _respelled(partitions: Partitions, texts: list[str], typed: set[str]) -> Par
 def _spellings(texts: list[str], frame: Any) -> Spellings:
     counts = {name: frame[name].value_counts(sort=False) for name in texts if _is_text(frame[name])}
     return {
-        name: Counter(found.to_dict()) if len(found) <= _MOST_MERGED else None
+        name: Counter(found.to_dict()) if len(found) <= MOST_MERGED else None
         for name, found in counts.items()
     }
 
@@ -204,7 +204,7 @@ def _merge_spellings(one: Spellings, other: Spellings) -> Spellings:
     for name in one.keys() & other.keys():
         ours, theirs = one[name], other[name]
         both = None if ours is None or theirs is None else ours + theirs
-        merged[name] = both if both is not None and len(both) <= _MOST_MERGED else None
+        merged[name] = both if both is not None and len(both) <= MOST_MERGED else None
     return merged
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from clearwood.arrays import Bools, Floats
-from clearwood.data.encode import _declarations
+from clearwood.data.encode import declarations
 from clearwood.errors import ClearwoodError, suggestion
 
 
@@ -37,7 +37,7 @@ class Roles:
         if not inputs:
             raise ClearwoodError("The table has no columns to learn from. Give it some.")
         names = tuple(inputs)
-        nominal, orders = _declarations(names, categorical, ordinal)
+        nominal, orders = declarations(names, categorical, ordinal)
         by_name = {names[at]: order for at, order in orders.items()}
         return cls(target, weight, inputs, frozenset(names[at] for at in nominal), by_name)
 

@@ -68,7 +68,7 @@ def fit_forest(
     """Each row is drawn a Poisson number of times: a bootstrap that no partition need agree on."""
     assert forest.max_bins is not None
     shards = encode_shards(survey, min(forest.max_bins, MOST_COUNTED))
-    search = Search(shards, forest._growth(len(survey.schema.columns)), outline)
+    search = Search(shards, forest.growth(len(survey.schema.columns)), outline)
     rates, totals = survey.scale(outline), outline.class_totals
     if forest.balanced:
         rates = rates * outline.weights.min() / np.where(totals > 0, totals, 1.0)

@@ -15,7 +15,7 @@ from clearwood.data.schema import Column, Kind, Schema
 from clearwood.errors import ClearwoodError, counted, listing
 
 _SAMPLE = 40  # spellings looked at before a whole column is tried as numbers or dates
-_MOST_MERGED = 5_000  # beyond this many spellings a column holds names or keys, not levels
+MOST_MERGED = 5_000  # beyond this many spellings a column holds names or keys, not levels
 _GAP_LIKE = ("?", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan")
 
 
@@ -222,7 +222,7 @@ class Typist:
     def _text(self, name: str, cells: Cells, *, merge: bool) -> Any:
         codes, spellings = levels.distinct(cells)
         changes: dict[str, str | None] = dict.fromkeys(self._missing)
-        if merge and len(spellings) <= _MOST_MERGED:
+        if merge and len(spellings) <= MOST_MERGED:
             merged = levels.merges(codes, spellings)
             if merged := {a: b for a, b in merged.items() if not {a, b} & self._missing}:
                 changes.update(merged)

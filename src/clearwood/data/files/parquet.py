@@ -10,7 +10,7 @@ import pandas as pd
 from clearwood.data.files.source import Block, Source
 from clearwood.errors import ClearwoodError
 
-_CONFIG = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+DUCKDB_CONFIG = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _VECTOR = 2048  # DuckDB hands over rows in vectors of at most this many
 
 
@@ -19,7 +19,7 @@ def blocks(source: Source) -> Iterator[Block]:
     source.notes.add("Read as Parquet.")
     pattern = glob.escape(str(source.path.resolve()))  # DuckDB takes every path for a pattern
     try:
-        with duckdb.connect(config=dict(_CONFIG)) as connection:
+        with duckdb.connect(config=dict(DUCKDB_CONFIG)) as connection:
             connection.execute("SET enable_progress_bar = false")
             counts = connection.execute("SELECT num_rows FROM parquet_file_metadata(?)", [pattern])
             total = counts.fetchall()[0][0]
@@ -38,7 +38,9 @@ def blocks(source: Source) -> Iterator[Block]:
                     start += len(part)
                     source.done = start / total
                     yield Block(
-                        list(part.columns), [_plain(column) for _, column in part.items()], lines
+                        list(part.columns),
+                        [plain_column(column) for _, column in part.items()],
+                        lines,
                     )
     except duckdb.Error as error:
         reason = str(error).splitlines()[0]
@@ -47,7 +49,7 @@ def blocks(source: Source) -> Iterator[Block]:
         ) from None
 
 
-def _plain(column: Any) -> Any:
+def plain_column(column: Any) -> Any:
     if isinstance(column.dtype, pd.DatetimeTZDtype):
         return column.dt.tz_convert(None)
     return column

@@ -99,8 +99,8 @@ def read_file(
     schema: Schema | None = None,
 ) -> Reading:
     """Read a whole file. With ``schema``, columns are read by a model's kinds and levels."""
-    source, typist = _prepare(path, options, target, schema, None)
-    (block,) = _blocks(source)
+    source, typist = open_source(path, options, target, schema, None)
+    (block,) = blocks_of(source)
     frame = typist.frame(block)
     order = source.date_orders.pop() if len(source.date_orders) == 1 else None
     return Reading(frame, source.notes.take(), source.warnings.take(), source.target, order)
@@ -114,8 +114,8 @@ def read_batches(
     rows: int = 100_000,
 ) -> Iterator[Batch]:
     """Read a file for a model to score: CSV and Parquet in flat memory, ``rows`` at a time."""
-    source, typist = _prepare(path, options, None, schema, rows)
-    for block in _blocks(source):
+    source, typist = open_source(path, options, None, schema, rows)
+    for block in blocks_of(source):
         frame, given = typist.frame(block), typist.given(block)
         yield Batch(frame, given, source.notes.take(), source.warnings.take(), source.done)
 
@@ -125,7 +125,7 @@ def _texts(values: str | Iterable[str]) -> tuple[str, ...]:
     return tuple(map(str, values)) if many else (str(values),)
 
 
-def _prepare(
+def open_source(
     path: str | os.PathLike[str],
     options: ReadOptions,
     target: str | None,
@@ -140,10 +140,10 @@ def _prepare(
     return source, Typist(source, target, schema)
 
 
-def _blocks(source: Source) -> Iterator[Block]:
+def blocks_of(source: Source) -> Iterator[Block]:
     empty = True
     try:
-        for block in import_module(f"{__package__}.{_format(source.path)}").blocks(source):
+        for block in import_module(f"{__package__}.{format_of(source.path)}").blocks(source):
             empty = False
             yield block
     except UnicodeError:
@@ -158,7 +158,7 @@ def _blocks(source: Source) -> Iterator[Block]:
         raise ClearwoodError(f"{source} has column names but no rows. Check how it was exported.")
 
 
-def _format(path: Path) -> str:
+def format_of(path: Path) -> str:
     """The module that reads this file. Contents count for more than the name."""
     if not path.exists():
         raise ClearwoodError(f"There is no file {str(path)!r}. Check the name and the folder.")

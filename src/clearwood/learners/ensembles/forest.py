@@ -41,10 +41,10 @@ class Forest:
                 f"max_bins cannot be {self.max_bins}. Give up to {MOST_COUNTED + 1}, "
                 "or None to try every cut."
             )
-        self._bagging(TreeLearner(self._growth(1)))  # these check the other settings
+        self._bagging(TreeLearner(self.growth(1)))  # these check the other settings
 
     def fit(self, sample: Sample, rng: np.random.Generator) -> Ensemble:
-        growth = self._growth(len(sample.table.schema.columns))
+        growth = self.growth(len(sample.table.schema.columns))
         layout = None if self.max_bins is None else binned_layout(sample, self.max_bins)
         model = self._bagging(TreeLearner(growth, layout=layout)).fit(sample, rng)
         return replace(model, method="Random forest")
@@ -53,7 +53,7 @@ class Forest:
         """On a worker, as one fold or member of something larger, it fits its own members."""
         return {**vars(self), "executor": None}
 
-    def _growth(self, width: int) -> Growth:
+    def growth(self, width: int) -> Growth:
         return Growth(
             criterion=self.criterion,
             missing=self.missing,
