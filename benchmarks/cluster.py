@@ -71,10 +71,14 @@ def two_workers():
     )
 
 
+def read(file):
+    """On one thread. ``dd.read_parquet`` would first copy each whole file into Python bytes."""
+    return pq.read_table(file, use_threads=False).to_pandas(use_threads=False)
+
+
 def on_cluster(files):
-    return distributed.fit(
-        TreeClassifier(max_depth=DEPTH), dd.read_parquet(files), target="label"
-    ).predict
+    frame = dd.from_map(read, files, meta=table(0, 0).to_pandas(), enforce_metadata=False)
+    return distributed.fit(TreeClassifier(max_depth=DEPTH), frame, target="label").predict
 
 
 def in_memory(files):

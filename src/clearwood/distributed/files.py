@@ -20,6 +20,7 @@ import pandas as pd
 
 from clearwood.data.files import ReadOptions, levels, numbers, parquet, reading
 from clearwood.data.files.columns import MOST_MERGED
+from clearwood.data.files.options import names_meant
 from clearwood.data.files.source import Block, Source
 from clearwood.distributed.tasks import Partitions
 from clearwood.errors import ClearwoodError, counted, listing, warn
@@ -44,7 +45,8 @@ def open_partitions(client: Any, path: Path, options: ReadOptions, target: str) 
     is_parquet = path.is_dir() or reading.format_of(path) == "parquet"
     opener = _open_parquet if is_parquet else _deal_batches
     opened, texts, typed = opener(client, path, options, target)
-    if texts := [name for name in texts if name not in options.categorical]:
+    declared = set(names_meant(options.categorical, opened.partitions.names))
+    if texts := [name for name in texts if name not in declared]:
         return replace(opened, partitions=_respelled(opened.partitions, texts, typed))
     return opened
 
@@ -63,8 +65,7 @@ def _deal_batches(
             typed |= {name for name in frame if name not in found and frame[name].notna().any()}
             # What is text once stays text, though a later batch may hold only digits.
             words = [name for name in found if not _only_gaps(frame[name].dropna().unique())]
-            kept = dict.fromkeys([*source.options.categorical, *words])
-            source.options = replace(source.options, categorical=tuple(kept))
+            typist.keep_as_text(words)
             parts += client.scatter([frame], hash=False)
             advance(min(source.done, 0.999))
     partitions = Partitions(client, parts, tuple(frame.columns))

@@ -45,6 +45,10 @@ class Typist:
         plain = (c if isinstance(c, pd.Series) else c.astype(object) for c in columns)
         return pd.DataFrame(dict(zip(self._given_names, plain, strict=True)))
 
+    def keep_as_text(self, names: Sequence[str]) -> None:
+        """In the blocks still to come, as if they had been declared categorical."""
+        self._categorical.update(names)
+
     def _start(self, block: Block) -> None:
         source, schema = self._source, self._schema
         self._positions = _named(source, block)
