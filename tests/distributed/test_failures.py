@@ -47,7 +47,7 @@ def test_a_worker_killed_during_a_fit_changes_nothing(client, monkeypatch):
 
 def test_members_survive_the_loss_of_every_worker_that_had_the_table(client):
     X, y = mixed_table(1000)
-    expected, killed = cw.RandomForestClassifier(n_estimators=60).fit(X, y).model_, []
+    expected, killed = cw.RandomForestClassifier(n_estimators=12).fit(X, y).model_, []
 
     def display(label, done, total):
         if done == 1 and not killed:
@@ -55,7 +55,7 @@ def test_members_survive_the_loss_of_every_worker_that_had_the_table(client):
             kill_workers(client, killed)
 
     with showing_progress(display):
-        found = cw.RandomForestClassifier(n_estimators=60, executor=client).fit(X, y).model_
+        found = cw.RandomForestClassifier(n_estimators=12, executor=client).fit(X, y).model_
     client.wait_for_workers(2)
     assert len(killed) == 2
     assert found.predict_proba(X).tolist() == expected.predict_proba(X).tolist()

@@ -156,6 +156,12 @@ def test_a_faulty_table_is_refused(parts, options, words):
         distributed.fit(STUMP, from_parts(parts), **{"target": "class"} | options)
 
 
+def test_numbers_held_as_text_get_the_warning_that_they_get_in_memory():
+    frame = part([f"{number % 50}.5" for number in range(200)], ["a", "b"] * 100)
+    with pytest.warns(ClearwoodWarning, match="'x' holds numbers as text"):
+        fit(STUMP, frame)
+
+
 def test_a_pandas_frame_is_refused():
     with pytest.raises(ClearwoodError, match="Expected a Dask frame"):
         distributed.fit(STUMP, part(), target="class")

@@ -102,7 +102,7 @@ def test_a_column_may_have_more_levels_than_a_byte_holds():
 )
 def test_cart_is_as_wary_of_many_levels_as_in_memory(most_nodes, monkeypatch):
     frame, rng = coarse_table(), np.random.default_rng(0)
-    frame["shop"] = rng.integers(60, size=len(frame)).astype(str)
+    frame["shop"] = [f"shop {number}" for number in rng.integers(60, size=len(frame))]
     frame.loc[frame["shop"].str.endswith("7"), "class"] = "a"
     frame.loc[::11, "shop"] = None
     monkeypatch.setattr(growth, "MOST_NODES", most_nodes)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,7 +48,8 @@ class Draw:
         if self.fold is not None:
             fold, folds = self.fold
             lots *= folds
-            return np.multiply(given, (np.floor(lots, out=lots) == fold) == held_out, out=weights)
+            np.multiply(given, (np.floor(lots, out=lots) == fold) == held_out, out=weights)
+            return weights
         assert self.rates is not None
         np.multiply(given, self.rates[shard.labels], out=weights)
         kernels.poisson(lots, weights, weights)
@@ -110,7 +111,7 @@ def tally(tree: Tree, bins: Bins, draw: Draw, factors: Floats, shards: list[Shar
 
 def _arrivals(draw: Draw, paths: Paths, shard: Shard, scratch: Scratch) -> Arrivals:
     """They hold good until ``scratch`` is used again."""
-    paths = Paths._make([*paths[:2], *map(_writable, paths[2:])])
+    paths = Paths._make([*paths[:2], *(_writable(part) for part in paths[2:])])
     codes, labels, size = _writable(shard.codes), _writable(shard.labels), len(shard.labels)
     weights, ends = draw.weights(shard, scratch), scratch.ends[:size]
     kernels.route(paths, codes, weights, ends, np.empty(kernels.BLOCK, np.int32))
@@ -126,9 +127,9 @@ def _arrivals(draw: Draw, paths: Paths, shard: Shard, scratch: Scratch) -> Arriv
     return Arrivals(bounds, in_order, codes.take(rows, axis=0), labels[rows], *parts)
 
 
-def _writable(array: Array) -> Array:
+def _writable(array: Any) -> Array:
     """What came over the wire may be read-only, for which a kernel would compile again."""
-    return array if array.flags.writeable else array.copy()
+    return np.asarray(np.require(array, requirements="W"))
 
 
 def _grouped(ends: Ints, wanted: int, order: Ints) -> tuple[Array, Ints]:

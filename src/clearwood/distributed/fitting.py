@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from clearwood.data.sample import Sample
+from clearwood.data.slips import check_kind, check_spellings
 from clearwood.distributed.bayes import fit_bayes
 from clearwood.distributed.roles import Roles
 from clearwood.distributed.survey import Survey, survey
@@ -38,7 +39,12 @@ def fit(estimator: Any, frame: Any, *, target: Any, weight: Any = None) -> Model
     learner = learner_of(estimator)
     partitions = Partitions.of(frame)
     roles = roles_of(estimator, partitions, target, weight)
-    return learn_from(survey(partitions, roles), learner, estimator._generator())
+    table = survey(partitions, roles)
+    for column in table.schema.columns:
+        if column.name not in {*roles.nominal, *roles.orders}:
+            check_kind(column)
+            check_spellings(column.name, column.levels, "levels")
+    return learn_from(table, learner, estimator._generator())
 
 
 def learner_of(estimator: Any) -> Learner:

@@ -19,10 +19,10 @@ from clearwood.distributed.roles import Roles
 from clearwood.distributed.survey import survey
 from clearwood.distributed.tasks import Partitions
 from clearwood.errors import ClearwoodError
+from clearwood.evaluation.api import trial_for
 from clearwood.evaluation.entrants import Outcome
 from clearwood.evaluation.results import Evaluation
 from clearwood.evaluation.task import Task
-from clearwood.evaluation.trial import Trial, make_scoring
 from clearwood.learners.learner import Learner
 from clearwood.models.model import Model
 
@@ -44,13 +44,13 @@ def evaluate(
     """
     learner, partitions = learner_of(estimator), Partitions.of(frame)
     rows = Rows.of(partitions, roles_of(estimator, partitions, target, weight))
-    costs = estimator.costs if costs is None else costs
-    scoring = make_scoring(rows.sample, costs, positive, None, thresholded=False)
-    plan = rows.task.plan("holdout", None, None, random_state, test_size=test_size)
-    settings = {"costs": costs, "positive": positive}
-    entrant = ClusterEntrant(learner, rows, getattr(estimator, "random_state", 0))
-    return Trial(rows.sample, plan, scoring, None, settings).evaluate(
-        type(estimator).__name__, entrant
+    name = type(estimator).__name__
+    options = {"test_size": test_size, "costs": costs, "positive": positive}
+    trial = trial_for(
+        rows.task, {name: estimator}, "holdout", options | {"random_state": random_state}
+    )
+    return trial.evaluate(
+        name, ClusterEntrant(learner, rows, getattr(estimator, "random_state", 0))
     )
 
 

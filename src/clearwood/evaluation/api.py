@@ -135,9 +135,16 @@ def _prepare(
         raise ClearwoodError(
             f"There is no option {name!r}. {suggestion(name, Options.__annotations__)}"
         )
+    task = Task(X, y, options.get("sample_weight"), options.get("test"))
+    return task, trial_for(task, named, method, options)
+
+
+def trial_for(
+    task: Task, named: Mapping[str, Any], method: str, options: Mapping[str, Any]
+) -> Trial:
+    """The folds and the scoring that these estimators, by name, are to share."""
     get: Any = options.get
     estimators = named.values()
-    task = Task(X, y, get("sample_weight"), get("test"))
     costs, positive = (
         shared_setting(estimators, name) if get(name) is None else get(name)
         for name in ("costs", "positive")
@@ -155,5 +162,4 @@ def _prepare(
         plan = replace(plan, notes=(*plan.notes, note))
     settings = {"costs": costs, "positive": positive, "beta": get("beta")}
     rest = get("n_jobs"), get("executor"), get("metric")
-    trial = Trial(task.sample, plan, scoring, task.test_sample, settings, *rest)
-    return task, trial
+    return Trial(task.sample, plan, scoring, task.test_sample, settings, *rest)
