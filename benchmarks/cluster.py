@@ -15,6 +15,7 @@ import resource
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import dask.dataframe as dd
@@ -59,16 +60,24 @@ def peak_memory():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 
 
-def two_workers():
-    return LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        memory_limit=MEMORY_CAP,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.ERROR,
-    )
+@contextmanager
+def cluster_of(workers, warming):
+    with (
+        LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            memory_limit=MEMORY_CAP,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.ERROR,
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        on_cluster(warming)
+        first = set(client.nthreads())
+        yield client
+        assert set(client.nthreads()) == first, "a worker passed its memory cap and was restarted"
 
 
 def read(file):
@@ -117,13 +126,9 @@ def main():
         files, warming = write_files(folder, large, FILE_ROWS), write_files(folder, 8, WARMING_ROWS)
         os.sync()  # or else writing them to disk would compete with the first fits
         print(f"{'':22}{'rows':>12}{'seconds':>9}{'accuracy':>10}{'worker peak':>14}")
-        with two_workers() as cluster, Client(cluster) as client:
-            on_cluster(warming)
-            workers = set(client.nthreads())
+        with cluster_of(2, warming) as client:
             two = {n: measure("two workers", on_cluster, n, client) for n in (small, middle, large)}
-            assert set(client.nthreads()) == workers, "a worker passed its cap and was restarted"
-            client.retire_workers([min(workers)], close_workers=True)
-            assert len(client.nthreads()) == 1
+        with cluster_of(1, warming) as client:
             one, _ = measure("one worker", on_cluster, middle, client)
         for fit in in_memory, by_lightgbm:
             fit(warming)
