@@ -148,6 +148,24 @@ def test_a_wide_table_is_written_as_a_narrow_one_is(cli, tmp_path):
     assert written[0] == written[1]
 
 
+@pytest.mark.parametrize("command", ["fit", "predict"])
+def test_a_disk_that_fills_leaves_the_earlier_output(cli, tmp_path, command):
+    resource = pytest.importorskip("resource")
+    data, model, output = tmp_path / "t.csv", tmp_path / "m", tmp_path / "out"
+    CLEAN.to_csv(data, index=False)
+    cli("fit", data, "-t", "y", "-o", model, *QUICK)
+    output.write_text("precious")
+    arguments = (data, "-t", "y", *QUICK) if command == "fit" else (model, data)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (300, limits[1]))
+    try:
+        result = cli(command, *arguments, "-o", output, exits=2)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "Cannot write" in result.stderr
+    assert (output.read_text(), set(tmp_path.iterdir())) == ("precious", {data, model, output})
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's /dev/full")
 def test_a_full_disk_or_a_closed_pipe_gives_no_traceback(cli, awkward):
     saved = cli("fit", awkward, "-t", "y", "-o", "/dev/full", *QUICK, exits=2)

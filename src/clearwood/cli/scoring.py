@@ -117,7 +117,13 @@ def _csv(frame: Any, verbatim: bool) -> str:
         connection.execute("SET enable_progress_bar = false")
         path = Path(folder, "batch.csv")
         rows = connection.from_df(pd.DataFrame(columns, copy=False)).project(", ".join(selected))
-        rows.write_csv(str(path), header=False)
+        try:
+            rows.write_csv(str(path), header=False)
+        except duckdb.IOException as error:
+            raise ClearwoodError(
+                f"Cannot write in {tempfile.gettempdir()!r}, the folder for temporary files. "
+                "Make room there, or name another folder in TMPDIR."
+            ) from error
         return path.read_bytes().decode()
 
 

@@ -54,6 +54,8 @@ def _number(cell: str, mark: str) -> float:
         return value
     if ("(" in before) != (")" in after):
         return np.nan
+    if "%" in before + after:  # as a workbook holds it, so that its CSV export reads the same
+        value = float(f"{value / 100:.15g}")
     # Accountants put a negative amount in brackets, or its sign last.
     return -value if any(sign in before + after for sign in "(" + _MINUS) else value
 

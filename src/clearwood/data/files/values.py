@@ -92,13 +92,13 @@ class Conventions:
         units = numbers.UNIT.findall(text)
         if len(set(units)) > 1 or ("%" in units and len(units) < len(cells)):
             source.warnings.add(
-                f"{name!r} mixes units: only some cells have {listing(sorted(set(units)))}. The "
-                "signs were dropped and nothing was converted; give the column one unit."
+                f"{name!r} mixes units: only some cells have {listing(sorted(set(units)))}. No "
+                "currency was converted, and 12% is 0.12; give the column one unit."
             )
+        elif "%" in units:
+            source.notes.add("Read the percentages in {} as shares: 12% is 0.12.", name)
         elif units:
-            sign = units[0]
-            example = "12% is 12" if sign == "%" else f"{sign}12 is 12"
-            source.notes.add(f"Dropped the sign {sign} in {{}}: {example}.", name)
+            source.notes.add(f"Dropped the sign {units[0]} in {{}}.", name)
 
     def dates(self, name: str, cells: Cells) -> NDArray[np.datetime64]:
         """NaT stands for a cell that is not a date."""
