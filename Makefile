@@ -5,7 +5,7 @@ BIN := .venv/bin
 
 demo: .venv/demo.ready
 	mkdir -p build
-	$(BIN)/clearwood fit examples/penguins.csv --target species --missing NA \
+	$(BIN)/clearwood fit examples/penguins.csv --target species \
 		-o build/penguins.model --report build/penguins.html
 	$(BIN)/clearwood predict build/penguins.model examples/penguins.csv -o build/predictions.csv
 

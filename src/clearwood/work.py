@@ -72,6 +72,10 @@ def run_jobs(
 ) -> list[Result]:
     """``[function(shared, job) for job in jobs]``. A Dask client is sent ``shared`` only once."""
     threads = thread_count(n_jobs)
+    if executor is not None and not hasattr(executor, "submit"):
+        raise ClearwoodError(
+            f"executor cannot be {executor!r}. Give a Dask client or a concurrent.futures executor."
+        )
     with progress(label, len(jobs)) as advance:
         if hasattr(executor, "scatter"):
             return _on_dask(executor, function, shared, jobs, advance)

@@ -9,7 +9,7 @@ from clearwood import load, read_table
 @pytest.fixture
 def fitted(cli, examples, tmp_path):
     def fit(learner, data=examples / "penguins.csv", target="species"):
-        cli("fit", data, "-t", target, "--missing", "NA", "-l", learner, "-o", tmp_path / "m")
+        cli("fit", data, "-t", target, "-l", learner, "-o", tmp_path / "m")
         return tmp_path / "m", data
 
     return fit
@@ -35,7 +35,7 @@ def test_every_kind_of_model_is_explained(cli, fitted, learner, words):
 def test_json_holds_the_row_that_was_asked_for(cli, fitted):
     model, data = fitted("c45")
     facts = json.loads(cli("explain", model, data, "--row", 344, "--json").stdout)
-    last = read_table(data, missing="NA").tail(1)
+    last = read_table(data).tail(1)
     assert facts["values"]["bill_length_mm"] == last["bill_length_mm"].item()
     assert facts["probabilities"] == load(model).predict_proba(last)[0].tolist()
     total = np.sum([facts["baseline"], *facts["contributions"].values()], axis=0)

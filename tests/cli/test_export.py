@@ -11,7 +11,7 @@ from clearwood import export, load
 @pytest.fixture(scope="module")
 def saved(cli, examples, tmp_path_factory):
     path = tmp_path_factory.mktemp("export") / "penguins.model"
-    options = "--target", "species", "--missing", "NA", "--learner", "cart", "--cost", "Gentoo=4"
+    options = "--target", "species", "--learner", "cart", "--cost", "Gentoo=4"
     cli("fit", examples / "penguins.csv", *options, "-o", path)
     return path
 

@@ -49,11 +49,13 @@ def test_a_gaps_spelling_is_remembered_when_predicting(cli, tmp_path):
         cli("predict", tmp_path / "m", tmp_path / "t.csv").stdout.splitlines()[3]
         == "-999,b,b,0.0,1.0"
     )
+    new = pd.DataFrame({"x": [-999, -998]})
+    assert cw.load(tmp_path / "m").predict(new).tolist() == ["b", "a"]
 
 
 def test_inspect_shows_kinds_gaps_classes_and_splits(cli, examples):
     data = examples / "penguins.csv"
-    facts = json.loads(cli("inspect", data, "-t", "species", "--missing", "NA", "--json").stdout)
+    facts = json.loads(cli("inspect", data, "-t", "species", "--json").stdout)
     sex = {
         "name": "sex",
         "kind": "nominal",

@@ -10,7 +10,7 @@ from clearwood.data.sample import Sample
 
 @pytest.fixture
 def fit(cli, examples):
-    table = ["fit", examples / "penguins.csv", "--target", "species", "--missing", "NA"]
+    table = ["fit", examples / "penguins.csv", "--target", "species"]
     return lambda words, *more, exits=0: cli(*table, *words.split(), *more, exits=exits)
 
 

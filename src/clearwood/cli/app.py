@@ -3,7 +3,6 @@
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -15,8 +14,7 @@ _COMMANDS = ("inspect", "fit", "show", "predict", "evaluate", "compare", "explai
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for name in _COMMANDS:
-    if find_spec(f"clearwood.cli.{name}"):
-        app.command(name)(command(getattr(import_module(f"clearwood.cli.{name}"), name)))
+    app.command(name)(command(getattr(import_module(f"clearwood.cli.{name}"), name)))
 
 
 def _version(asked: bool) -> None:

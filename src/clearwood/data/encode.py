@@ -86,13 +86,15 @@ def encode_for(schema: Schema, data: Any, labels: Any = None, *, user: str = "th
     positions = _positions(schema, names, data.shape[1], user)
     codes = None if labels is None else read_classes(schema, labels, len(data))
     plain = all(column.kind is Kind.NUMERIC for column in schema.columns)
-    if isinstance(data, np.ndarray) and plain and not schema.left_out:
+    if isinstance(data, np.ndarray) and plain and not (schema.left_out or schema.gap_numbers):
         return Table(schema, _finite(schema, _matrix(data)), codes)
 
     values = np.empty((len(data), len(positions)), order="F")
     series = _series(data)
     for index, (column, position) in enumerate(zip(schema.columns, positions, strict=True)):
         values[:, index], unseen = read_column(column, series[position])
+        if schema.gap_numbers and column.kind is Kind.NUMERIC:
+            values[np.isin(values[:, index], schema.gap_numbers), index] = np.nan
         if unseen:
             warn(
                 f"Column {column.name!r} has {counted(len(unseen), 'level')} not seen in training "

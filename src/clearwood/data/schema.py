@@ -1,5 +1,6 @@
 """What a table's columns and classes are. A schema holds no statistics; a model keeps its own."""
 
+import math
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -90,6 +91,17 @@ class Schema:
         numeric = all(isinstance(label, bool | int | float) for label in self.classes)
         return np.array(self.classes, dtype=None if numeric else object)
 
+    @cached_property
+    def gap_numbers(self) -> list[float]:
+        """The numbers, such as -999, that the user said mark a gap."""
+        return sorted(set(filter(math.isfinite, map(_as_number, self.gap_spellings))))
+
+    @cached_property
+    def gap_words(self) -> list[str]:
+        """The text, such as NA, that the user said marks a gap."""
+        words = {spelling.strip() for spelling in self.gap_spellings}
+        return sorted(word for word in words if word and not math.isfinite(_as_number(word)))
+
     @property
     def probability_names(self) -> list[str]:
         """The columns that follow ``prediction`` wherever rows are scored."""
@@ -106,3 +118,10 @@ class Schema:
             f"{setting} names the class {label!r}, which {self.target!r} does not have. "
             + suggestion(label, self.classes)
         )
+
+
+def _as_number(spelling: str) -> float:
+    try:
+        return float(spelling)
+    except ValueError:
+        return math.nan

@@ -28,10 +28,7 @@ class Branch(NamedTuple):
 class Ladder:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._parents: list[int] = tree.parents.tolist()
-        self._leaves: list[int] = tree.is_leaf.astype(int).tolist()
-        for node in range(len(tree.nodes) - 1, 0, -1):
-            self._leaves[self._parents[node]] += self._leaves[node]
+        self._leaves = tree.leaves_below
         self._branches: dict[int, list[Branch]] = {}
 
     def branches(self, node: int) -> list[Branch]:

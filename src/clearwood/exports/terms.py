@@ -1,28 +1,8 @@
 """What the exports share: the user's gaps and labels, free names, and reasons to refuse."""
 
-import math
-
 from clearwood.data.schema import Level, Schema
 from clearwood.errors import ClearwoodError
 from clearwood.models.model import Model
-
-
-def gap_numbers(schema: Schema) -> list[float]:
-    """The numbers, such as -999, that the user said mark a gap."""
-    return sorted(set(filter(math.isfinite, map(_as_number, schema.gap_spellings))))
-
-
-def gap_words(schema: Schema) -> list[str]:
-    """The text, such as NA, that the user said marks a gap."""
-    words = {spelling.strip() for spelling in schema.gap_spellings}
-    return sorted(word for word in words if word and not math.isfinite(_as_number(word)))
-
-
-def _as_number(spelling: str) -> float:
-    try:
-        return float(spelling)
-    except ValueError:
-        return math.nan
 
 
 def plain_labels(schema: Schema) -> list[Level]:

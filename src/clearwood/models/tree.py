@@ -66,6 +66,13 @@ class Tree(Model):
         return self._ancestry[1]
 
     @cached_property
+    def leaves_below(self) -> list[int]:
+        """For each node, the leaves at or below it."""
+        leaves = self.is_leaf.astype(np.float64)[:, None]
+        routing.sum_upwards(self.nodes, leaves)
+        return list(map(int, leaves[:, 0]))
+
+    @cached_property
     def weights(self) -> Floats:
         """Each node's training weight. A row that blends enters a child in proportion to it."""
         return np.asarray(np.einsum("nk->n", self.counts))

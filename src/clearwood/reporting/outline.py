@@ -3,8 +3,6 @@
 import heapq
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from clearwood.models.conditions import Condition, columns_of
 from clearwood.models.text import name_text, rows_text, shares_text
 from clearwood.models.tree import Tree
@@ -50,7 +48,7 @@ def forks(tree: Tree, most_leaves: int, deepest: int) -> set[int]:
 
 
 def outline(tree: Tree, most_leaves: int, deepest: int) -> list[Branch]:
-    opened, leaves = forks(tree, most_leaves, deepest), _leaves_below(tree)
+    opened, leaves = forks(tree, most_leaves, deepest), tree.leaves_below
     labels = tree.decide(tree.shares)
 
     def branch(node: int, condition: Condition | None) -> Branch:
@@ -100,11 +98,3 @@ def _heaviest(tree: Tree, branches: list[Branch], most: int) -> list[Branch]:
         leaves=sum(branch.leaves for branch in rest),
     )
     return [*sorted(ranked[: most - 1], key=lambda branch: branch.node), others]
-
-
-def _leaves_below(tree: Tree) -> list[int]:
-    leaves: list[int] = tree.is_leaf.astype(np.intp).tolist()
-    parents = tree.parents.tolist()
-    for node in range(len(leaves) - 1, 0, -1):
-        leaves[parents[node]] += leaves[node]
-    return leaves

@@ -6,7 +6,7 @@ from clearwood.data.schema import Column, Kind, Schema
 from clearwood.errors import ClearwoodError
 from clearwood.exports.onnx.builder import ML, Builder, tensor
 from clearwood.exports.onnx.trees import leaf_reached
-from clearwood.exports.terms import check_size, gap_numbers, plain_labels
+from clearwood.exports.terms import check_size, plain_labels
 from clearwood.models.decision import TIE
 from clearwood.models.ensemble import Ensemble
 from clearwood.models.model import Model
@@ -55,7 +55,7 @@ def _values(graph: Builder, schema: Schema) -> str:
         if column.has_levels:
             value = _code(graph, column, value)
         elif column.kind is Kind.NUMERIC:
-            for gap in gap_numbers(schema):
+            for gap in schema.gap_numbers:
                 value = graph.add("Where", graph.add("Equal", value, gap), np.nan, value)
         values.append(value)
     return graph.add("Concat", *values, axis=1)

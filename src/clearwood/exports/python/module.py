@@ -8,7 +8,7 @@ from clearwood.data.schema import Column, Kind, Label, Schema
 from clearwood.explanation.importance import used_columns
 from clearwood.exports.python import runtime
 from clearwood.exports.python.functions import Functions, deciding
-from clearwood.exports.terms import check_size, gap_numbers, gap_words, plain_labels
+from clearwood.exports.terms import check_size, plain_labels
 from clearwood.models.model import Model
 
 _MOST_CELLS = 5_000_000  # leaves or rules, times classes
@@ -79,7 +79,7 @@ def _reading(schema: Schema, column: Column) -> str:
     if column.has_levels:
         return f"level(row, {column.name!r}, LEVELS[{column.name!r}])"
     read = "seconds" if column.kind is Kind.DATE else "number"
-    gaps = [*gap_words(schema), *(gap_numbers(schema) if read == "number" else ())]
+    gaps = [*schema.gap_words, *(schema.gap_numbers if read == "number" else ())]
     return f"{read}(row, {column.name!r}{f', gaps={gaps}' if gaps else ''})"
 
 

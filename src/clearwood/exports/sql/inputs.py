@@ -7,7 +7,6 @@ from sqlglot import exp, parse_one
 
 from clearwood.data.schema import Column, Kind, Level, Schema
 from clearwood.exports.sql.syntax import Sql, among, case, cast, double, number, text
-from clearwood.exports.terms import gap_numbers, gap_words
 
 # Where these are not listed, a number is simply cast and a date stays a timestamp.
 _NUMBER = {
@@ -46,12 +45,12 @@ def reading(schema: Schema, column: Column, value: Sql, dialect: str) -> Sql:
         if counts_seconds(dialect):
             return _filled(_SECONDS[dialect], dialect, value)
         return cast(value, "TIMESTAMP")
-    if dialect == "duckdb" and (words := gap_words(schema)):  # such a column is imported as text
+    if dialect == "duckdb" and (words := schema.gap_words):  # such a column is imported as text
         is_gap = among(exp.Trim(this=cast(value.copy(), "TEXT")), list(map(text, words)))
         read = case([(is_gap, exp.Null())], _number(value, dialect))
     else:
         read = _number(value, dialect)
-    for gap in gap_numbers(schema):
+    for gap in schema.gap_numbers:
         read = exp.Nullif(this=read, expression=number(gap))
     return read
 

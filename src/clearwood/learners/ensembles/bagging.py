@@ -7,7 +7,7 @@ import numpy as np
 
 from clearwood.arrays import Array
 from clearwood.data.sample import Sample
-from clearwood.errors import ClearwoodError, counted, warn
+from clearwood.errors import counted, warn
 from clearwood.learners.drawing import Line
 from clearwood.learners.foreign import as_learner
 from clearwood.learners.learner import Learner
@@ -35,11 +35,6 @@ class Bagging:
         check_flag("balanced", self.balanced)
         check_flag("oob_score", self.oob_score)
         thread_count(self.n_jobs)
-        if self.executor is not None and not hasattr(self.executor, "submit"):
-            raise ClearwoodError(
-                f"executor cannot be {self.executor!r}. Give a Dask client or a "
-                "concurrent.futures executor."
-            )
 
     def __getstate__(self) -> dict[str, Any]:
         """On a worker, as one fold or member of something larger, it fits its own members."""
