@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clearwood.arrays import Array, Bools, Floats, Ints
+from clearwood.kernels.bits import prefetch
 from clearwood.kernels.columns import Columns, Node, Search, best_column
 from clearwood.kernels.compile import inlined, int64, kernel, pasted, unsigned
 from clearwood.kernels.nodes import BLEND, CUTS, EACH, LEAF, count_below
@@ -23,7 +24,7 @@ from clearwood.kernels.partition import (
 )
 from clearwood.kernels.purity import ERROR, GINI
 from clearwood.kernels.scans import Goal, Rows
-from clearwood.kernels.sorting import LOW_HALF
+from clearwood.kernels.sorting import LOW_HALF, row_ahead
 from clearwood.kernels.splits import NO_GAPS, Bins, Policy
 
 # ``used`` holds how much of each is in use and, in CHOSEN, whether the top node has its test yet.
@@ -227,7 +228,9 @@ def _open_children(
 def narrow_list(whole: Array, positions: Ints, entries: Array) -> None:
     """From a table's sorted list, a sample's. A row outside it has the position -1."""
     count = 0
-    for entry in whole:
+    for at in range(len(whole)):
+        prefetch(positions, row_ahead(whole, at))
+        entry = whole[at]
         position = positions[unsigned(entry & LOW_HALF)]
         entries[unsigned(count)] = entry & ~LOW_HALF | position
         count += position >= 0

@@ -7,10 +7,11 @@ where missing values blend they may reach above it: such a row enters every chil
 from typing import Any, NamedTuple
 
 from clearwood.arrays import Array, Bools, Floats, Ints
+from clearwood.kernels.bits import prefetch
 from clearwood.kernels.columns import Columns
 from clearwood.kernels.compile import inlined, int64, unsigned
 from clearwood.kernels.nodes import BLEND, CUTS, branch_for
-from clearwood.kernels.sorting import LOW_HALF, MISSING_RANK
+from clearwood.kernels.sorting import LOW_HALF, MISSING_RANK, row_ahead
 
 
 class Stack(NamedTuple):
@@ -83,6 +84,7 @@ def deal_list_in_two(entries: Array, spare: Spare) -> None:
     moved, aside = spare.moved, spare.entries
     left, right = 0, 0
     for at in range(len(entries)):
+        prefetch(moved, row_ahead(entries, at))
         entry = entries[at]
         move = moved[unsigned(entry & LOW_HALF)] & LOW_HALF
         entry = entry & ~LOW_HALF | move >> 1

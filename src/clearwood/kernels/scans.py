@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clearwood.arrays import Array, Floats, Ints
+from clearwood.kernels.bits import prefetch
 from clearwood.kernels.compile import inlined, unsigned
 from clearwood.kernels.purity import (
     ENTROPY,
@@ -25,7 +26,7 @@ from clearwood.kernels.purity import (
     weight_of,
     with_count,
 )
-from clearwood.kernels.sorting import LOW_HALF
+from clearwood.kernels.sorting import LOW_HALF, row_ahead
 
 NO_GAIN = -np.inf
 Scanned = tuple[float, int, int, float]
@@ -99,6 +100,7 @@ def scan_list(goal: Goal, entries: Array, rows: Rows, left: Floats, within: Floa
     if is_quick(goal):
         balance, signed, bar = within[1] - within[0], left[1] - left[0], -1.0
         for at in range(len(entries) - 1):
+            prefetch(signs, row_ahead(entries, at))
             entry = entries[unsigned(at)]
             moved = signs[unsigned(entry & LOW_HALF)]
             weight += abs(moved)
@@ -115,6 +117,8 @@ def scan_list(goal: Goal, entries: Array, rows: Rows, left: Floats, within: Floa
         return best / (2 * total), best_at, allowed, best_weight
     on_left, on_right = _sides(goal, left, within)
     for at in range(len(entries) - 1):
+        prefetch(labels, row_ahead(entries, at))
+        prefetch(weights, row_ahead(entries, at))
         entry = entries[unsigned(at)]
         position = unsigned(entry & LOW_HALF)
         label, moved = unsigned(labels[position]), weights[position]

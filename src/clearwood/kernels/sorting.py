@@ -3,11 +3,12 @@
 import numpy as np
 
 from clearwood.arrays import Array, Floats
-from clearwood.kernels.compile import kernel, unsigned
+from clearwood.kernels.compile import inlined, int64, kernel, unsigned
 
 LOW_HALF = 2**32 - 1
 MISSING_RANK = 2**31 - 1
 _LONGEST_REPAIR = 32
+_AHEAD = 64
 
 
 def sorted_list(values: Floats) -> Array:
@@ -27,6 +28,13 @@ def sorted_list(values: Floats) -> Array:
         entries = np.argsort(values, kind="stable")
     _rank(values, row_mask, entries)
     return entries
+
+
+@inlined
+def row_ahead(entries: Array, at: int) -> int:
+    """The row to prefetch while working at ``at``. A list visits rows in no order, so past some
+    100,000 of them each visit would wait for memory."""
+    return int64(entries[unsigned(min(at + _AHEAD, len(entries) - 1))] & LOW_HALF)
 
 
 @kernel
