@@ -16,13 +16,16 @@ from typing import NamedTuple
 import numpy as np
 
 from clearwood.arrays import Array, Bools, Floats, Ints
-from clearwood.kernels.bits import lowest_bit, take_flags
+from clearwood.kernels.bits import lowest_bit, prefetch, take_flags
 from clearwood.kernels.compile import inlined, int64, kernel, unsigned
 from clearwood.kernels.nodes import count_below
 
 NO_SKIP = -1
 _CLOSE = 0.9  # of the best gain on a draw: a column with less is no finalist
 _CLEARLY = 1 + 1e-9  # a gain must beat the best by this factor, so that rounding breaks no tie
+_BANDS = 256  # runs of keys that are summed first, to find where a column's best cut can lie
+_MANY_KEYS = 4 * _BANDS
+_AHEAD = 24
 
 
 class Keyed(NamedTuple):
@@ -32,6 +35,7 @@ class Keyed(NamedTuple):
     values: Floats  # each column's value for key 1, key 2, ...
     sums: Floats  # zeroed scratch by key: the positive and the negative weight
     seen: Array  # zeroed scratch by key, a byte each, in whole blocks of 64
+    bands: Floats  # scratch like ``sums``, by band; band 0 is the gap
 
 
 class Gain(NamedTuple):
@@ -84,6 +88,13 @@ def deal(
 
 
 @inlined
+def _key_at(keys: Ints, rows: Ints, at: int) -> int:
+    """Also asks for a later row's key: in a long table, each would else wait for memory."""
+    prefetch(keys, int64(rows[unsigned(min(at + _AHEAD, len(rows) - 1))]))
+    return int64(keys[unsigned(rows[at])])
+
+
+@inlined
 def _narrow(keys: Ints, test: Array, rows: Ints, weights: Floats, count: int) -> int:
     """Move the rows that pass to the front, with no jump that depends on the row."""
     column, low, high, skip = keys[test[0]], test[1], test[2], test[3]
@@ -132,6 +143,44 @@ def _gain(gain: Gain, positive: float, negative: float, before: float, best: flo
 
 
 @inlined
+def _window(
+    bands: Floats, gain: Gain, totals: tuple[float, float], before: float, best: float
+) -> tuple[int, int]:
+    """The first and last band in which a cut could be the column's best and beat ``best``.
+
+    No cut in a band gains more than one that would take all of its positives and no negatives.
+    """
+    known_p, known_n = totals[0] - bands[0, 0], totals[1] - bands[0, 1]
+    p, n = 0.0, 0.0
+    for band in range(1, _BANDS + 1):
+        p, n = p + bands[band, 0], n + bands[band, 1]
+        best = max(best, _gain(gain, p, n, before, best))
+        best = max(best, _gain(gain, known_p - p, max(known_n - n, 0.0), before, best))
+    best *= 1 - 1e-6  # cuts that tie with it stay in
+    first, last, p, n = 1, 0, 0.0, 0.0
+    for band in range(1, _BANDS + 1):
+        next_p, next_n = p + bands[band, 0], n + bands[band, 1]
+        below = _gain(gain, next_p, n, before, best)
+        if max(below, _gain(gain, known_p - p, max(known_n - next_n, 0.0), before, best)) > best:
+            first, last = first if last else band, band
+        p, n = next_p, next_n
+    return first, last
+
+
+@inlined
+def _sum_window(keyed: Keyed, keys: Ints, rows: Ints, weights: Floats, low: int, high: int) -> int:
+    """Sum the keys from ``low`` to ``high``, and return the highest key below them."""
+    previous = 0
+    for at in range(len(rows)):
+        key = _key_at(keys, rows, at)
+        previous = max(previous, key if key < low else 0)
+        if unsigned(key - low) <= unsigned(high - low):
+            keyed.sums[unsigned(key), unsigned(weights[at] < 0)] += abs(weights[at])
+            keyed.seen[unsigned(key)] = 1
+    return previous
+
+
+@inlined
 def _search(
     keyed: Keyed,
     gain: Gain,
@@ -143,19 +192,37 @@ def _search(
     test: Array,
 ) -> float:
     """Write the column's best test if its gain beats ``best``, and return the higher gain."""
-    keys, sums, seen = keyed.keys[column], keyed.sums, keyed.seen
-    for at in range(len(rows)):
-        key, weight = unsigned(keys[unsigned(rows[at])]), weights[at]
-        sums[key, unsigned(weight < 0)] += abs(weight)
-        seen[key] = 1
+    keys, sums, seen, bands = keyed.keys[column], keyed.sums, keyed.seen, keyed.bands
     start, ordered = keyed.starts[column], keyed.ordered[column]
     top = keyed.starts[column + 1] - start
     before = (totals[0] + gain.prior) / (totals[0] + totals[1] + gain.prior)
+    below_p, below_n, previous, low, high = 0.0, 0.0, 0, 1, top
+    if ordered and top > _MANY_KEYS:  # sums by key would leave the cache, and most are not needed
+        shift = 0
+        while _BANDS << shift < top:
+            shift += 1
+        for band in range(_BANDS + 1):
+            bands[band, 0], bands[band, 1] = 0.0, 0.0
+        for at in range(len(rows)):
+            band = (_key_at(keys, rows, at) + (1 << shift) - 1) >> shift
+            bands[unsigned(band), unsigned(weights[at] < 0)] += abs(weights[at])
+        first, last = _window(bands, gain, totals, before, best)
+        low, high = ((first - 1) << shift) + 1, min(last << shift, top)
+        for band in range(1, first):
+            below_p, below_n = below_p + bands[band, 0], below_n + bands[band, 1]
+        if last:
+            previous = _sum_window(keyed, keys, rows, weights, low, high)
+        sums[0, 0], sums[0, 1], seen[0] = bands[0, 0], bands[0, 1], bands[0, 0] + bands[0, 1] > 0
+    else:
+        for at in range(len(rows)):
+            key, weight = unsigned(_key_at(keys, rows, at)), weights[at]
+            sums[key, unsigned(weight < 0)] += abs(weight)
+            seen[key] = 1
     known_p, known_n = totals[0] - sums[0, 0], totals[1] - sums[0, 1]
 
-    below_p, below_n, previous = 0.0, 0.0, 0
     found, found_previous, inverse = -1, 0, False
-    for block in range(0, top + 1, 64):
+    block = 0
+    while block <= high:
         flags = take_flags(seen, block)
         while flags:
             key = block + lowest_bit(flags)
@@ -178,6 +245,7 @@ def _search(
                     best, found, found_previous, inverse = score * _CLEARLY, key, previous, True
             if key:
                 below_p, below_n, previous = below_p + here_p, below_n + here_n, key
+        block = max(block + 64, low // 64 * 64)
     if found < 0:
         return best
     low, high, skip = found, found, NO_SKIP
@@ -273,6 +341,7 @@ def new_screen(rows: int, finalists: int = 3) -> Screen:
     return Screen(np.empty(rows, np.int32), np.empty(rows), columns, np.empty(finalists))
 
 
-def new_scratch(most_keys: int) -> tuple[Floats, Array]:
-    """``sums`` and ``seen`` for columns of up to this many known keys."""
-    return np.zeros((most_keys + 1, 2)), np.zeros(most_keys // 64 * 64 + 64, np.uint8)
+def new_scratch(most_keys: int) -> tuple[Floats, Array, Floats]:
+    """``sums``, ``seen`` and ``bands`` for columns of up to this many known keys."""
+    seen = np.zeros(most_keys // 64 * 64 + 64, np.uint8)
+    return np.zeros((most_keys + 1, 2)), seen, np.empty((_BANDS + 1, 2))
