@@ -59,6 +59,11 @@ def encode_reading(
         if column_named(name, names, "--ordinal") not in unused
     }
     learned = frame[[name for name in names if name not in unused]].copy(deep=False)
+    if not len(learned.columns):
+        raise ClearwoodError(
+            "The table has no columns to learn from beside the target. Check --ignore, and "
+            "whether the file needs another --delimiter."
+        )
     for name, order in orders.items():
         learned[name] = _as_listed(frame[name], order)
     categorical = columns_named(options.categorical, names, "--categorical")
@@ -70,9 +75,7 @@ def encode_reading(
         ordinal=orders,
         check_text=False,  # the reader has, and could name the line
     )
-    spellings = tuple(options.missing or ())
-    date_order = options.dates or reading.date_order
-    schema = replace(table.schema, gap_spellings=spellings, date_order=date_order)
+    schema = replace(table.schema, **reading.habits)
     return Loaded(replace(table, schema=schema), frame, reading.notes)
 
 

@@ -83,9 +83,7 @@ class PartitionedStudy(Study):
         for note in opened.notes:
             tell(note)
         table = survey(opened.partitions, _roles(list(opened.partitions.names), reading))
-        gaps = tuple(reading.missing or ())
-        schema = replace(table.schema, gap_spellings=gaps, date_order=reading.dates)
-        table = replace(table, schema=schema)
+        table = replace(table, schema=replace(table.schema, **opened.habits))
         for note in (notes := _notes(table)):
             tell(note)
         return cls(

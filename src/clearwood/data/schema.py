@@ -49,6 +49,8 @@ class Schema:
     left_out: tuple[tuple[int, str], ...] = ()  # position and name of each unused input column
     gap_spellings: tuple[str, ...] = ()  # what the user said marks a gap in their files
     date_order: str | None = None  # of their training file's dates: an order or a format
+    decimal_comma: bool = False  # whether that file had one
+    percent_columns: tuple[str, ...] = ()  # those that it wrote as 12%
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -94,13 +96,13 @@ class Schema:
     @cached_property
     def gap_numbers(self) -> list[float]:
         """The numbers, such as -999, that the user said mark a gap."""
-        return sorted(set(filter(math.isfinite, map(_as_number, self.gap_spellings))))
+        return sorted(set(filter(math.isfinite, map(self._as_number, self.gap_spellings))))
 
     @cached_property
     def gap_words(self) -> list[str]:
         """The text, such as NA, that the user said marks a gap."""
         words = {spelling.strip() for spelling in self.gap_spellings}
-        return sorted(word for word in words if word and not math.isfinite(_as_number(word)))
+        return sorted(word for word in words if word and not math.isfinite(self._as_number(word)))
 
     @property
     def probability_names(self) -> list[str]:
@@ -119,9 +121,8 @@ class Schema:
             + suggestion(label, self.classes)
         )
 
-
-def _as_number(spelling: str) -> float:
-    try:
-        return float(spelling)
-    except ValueError:
-        return math.nan
+    def _as_number(self, spelling: str) -> float:
+        try:
+            return float(spelling.replace(",", ".") if self.decimal_comma else spelling)
+        except ValueError:
+            return math.nan

@@ -37,6 +37,7 @@ Spellings = dict[str, Counter[str] | None]  # of each text column, unless it has
 class Opened:
     partitions: Partitions
     notes: tuple[str, ...]  # how the file was read
+    habits: dict[str, Any]  # see Source.habits
 
 
 def open_partitions(client: Any, path: Path, options: ReadOptions, target: str) -> Opened:
@@ -69,7 +70,7 @@ def _deal_batches(
             parts += client.scatter([frame], hash=False)
             advance(min(source.done, 0.999))
     partitions = Partitions(client, parts, tuple(frame.columns))
-    return Opened(partitions, source.notes.take()), list(texts), typed
+    return Opened(partitions, source.notes.take(), source.habits()), list(texts), typed
 
 
 def _open_parquet(
@@ -91,11 +92,8 @@ def _open_parquet(
     read = dask.delayed(partial(_read_partition, as_spelled, target, set(head)), pure=False)
     parts = [read(file, at, at + size) for file, n in files.items() for at in range(0, n, size)]
     note = f"Read as Parquet, in {counted(len(parts), 'partition')}."
-    return (
-        Opened(Partitions(client, parts, tuple(head)), (note, *source.notes.take())),
-        texts,
-        set(),
-    )
+    partitions = Partitions(client, parts, tuple(head))
+    return Opened(partitions, (note, *source.notes.take()), source.habits()), texts, set()
 
 
 def _parquet_files(path: Path) -> list[Path]:

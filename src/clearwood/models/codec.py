@@ -138,6 +138,8 @@ def write_schema(schema: Schema) -> dict[str, Any]:
         "left_out": schema.left_out,
         "gap_spellings": schema.gap_spellings,
         "date_order": schema.date_order,
+        "decimal_comma": schema.decimal_comma,
+        "percent_columns": schema.percent_columns,
         "columns": [
             {"name": c.name, "kind": c.kind, "levels": c.levels, "declared": c.declared}
             for c in schema.columns
@@ -156,6 +158,8 @@ def read_schema(saved: dict[str, Any]) -> Schema:
         tuple((int(position), str(name)) for position, name in saved["left_out"]),
         tuple(map(str, saved["gap_spellings"])),
         saved["date_order"] and str(saved["date_order"]),
+        bool(saved.get("decimal_comma")),
+        tuple(map(str, saved.get("percent_columns", ()))),
     )
     require(2 <= len(set(schema.classes)) == len(schema.classes) <= MOST_CLASSES, "classes")
     require(sorted(schema.precedence) == list(range(len(schema.classes))), "order of classes")

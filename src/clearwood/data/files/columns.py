@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from clearwood.data.files import dates, levels, numbers
+from clearwood.data.files import checks, dates, levels, numbers
 from clearwood.data.files.options import names_meant
 from clearwood.data.files.source import Block, Cells, Source
 from clearwood.data.files.values import Conventions
@@ -15,6 +15,7 @@ from clearwood.data.schema import Column, Kind, Schema
 from clearwood.errors import ClearwoodError, counted, listing
 
 _SAMPLE = 40  # spellings looked at before a whole column is tried as numbers or dates
+_FEWEST_DATES = 6  # fewer spellings may well be meant as levels
 MOST_MERGED = 5_000  # beyond this many spellings a column holds names or keys, not levels
 _GAP_LIKE = ("?", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan")
 
@@ -38,7 +39,15 @@ class Typist:
             self._start(block)
         self._lines = block.lines
         columns = {n: self._column(n, block.columns[p]) for n, p in self._positions.items()}
-        return pd.DataFrame(columns)
+        frame, source = pd.DataFrame(columns), self._source
+        for name, known in self._known.items():
+            if known.kind is Kind.NUMERIC and name in columns:
+                checks.check_finite(source, name, columns[name], block.lines)
+        if source.is_workbook:
+            checks.check_formulas(source, frame, self._known or columns)
+        if source.is_workbook or source.separator:
+            checks.check_totals(source, frame, block.lines)
+        return frame
 
     def given(self, block: Block) -> pd.DataFrame:
         columns = (block.columns[position] for position in self._positions.values())
@@ -58,7 +67,7 @@ class Typist:
         self._categorical = set(names_meant(source.options.categorical, self._positions))
         texts = [c for c in block.columns[:200] if not isinstance(c, pd.Series)]
         sample = {cell.strip() for column in texts for cell in column[:200].tolist()}
-        self._conventions = Conventions(source, sample, schema.date_order if schema else None)
+        self._conventions = Conventions(source, sample, schema)
         self._conventions.marks.update(
             (name, ".") for name, position in self._positions.items() if position in source.pointed
         )
@@ -122,8 +131,10 @@ class Typist:
         return column
 
     def _missing_numbers(self) -> NDArray[np.float64]:
-        """So that --missing -999 also finds -999.0."""
-        return numbers.parse_numbers(np.array(self._source.options.missing, object), ".")
+        """So that --missing -999 also finds -999.0, and -999,0 finds -999."""
+        spellings = np.array(self._source.options.missing, object)
+        pointed = numbers.parse_numbers(spellings, ".")
+        return np.where(np.isnan(pointed), numbers.parse_numbers(spellings, ","), pointed)
 
     def _present(self, cells: Cells) -> NDArray[np.bool_]:
         if self._gaps.isdisjoint(cells):
@@ -149,11 +160,7 @@ class Typist:
         elif _mostly(sample, dates.looks_like_date):
             kind = Kind.DATE
         else:
-            if unit := numbers.shared_unit(sample):
-                self._source.warnings.add(
-                    f"{name!r} was read as text, because its numbers end in {unit!r}. "
-                    "If they are amounts, move the unit to the header."
-                )
+            self._explain_text(name, sample)
             return None
         values = self._parsed(name, filled, kind)
         if (stray := np.isnan(values)).any():
@@ -171,7 +178,25 @@ class Typist:
             self._source.notes.add(
                 "Read {} as amounts padded with zeros. Name any codes with --categorical.", name
             )
+        elif kind is Kind.NUMERIC and (padded := numbers.zero_padded(sample)):
+            self._source.warnings.add(
+                f"{name!r} was read as numbers, so {padded!r} loses its leading zero. Name codes "
+                "with --categorical, and give dates a format with --dates."
+            )
         return self._finished(name, filled, values, present)
+
+    def _explain_text(self, name: str, sample: Cells) -> None:
+        if len(sample) >= _FEWEST_DATES and all(map(dates.resembles_date, sample)):
+            self._source.warnings.add(
+                f"{name!r} was read as text. If cells such as {sample[0]!r} are dates, give "
+                "--dates their format: %b-%y reads Mar-24, and %d.%m.%y reads 1.3.24."
+            )
+        elif unit := numbers.shared_unit(sample):
+            place = "end in" if sample[0].endswith(unit) else "start with"
+            self._source.warnings.add(
+                f"{name!r} was read as text, because its numbers {place} {unit!r}. "
+                "If they are amounts, move the unit to the header."
+            )
 
     def _parsed(self, name: str, cells: Cells, kind: Kind) -> NDArray[Any]:
         read = self._conventions.dates if kind is Kind.DATE else self._conventions.numbers
@@ -189,7 +214,7 @@ class Typist:
     def _finished(self, name: str, filled: Cells, values: Any, present: NDArray[np.bool_]) -> Any:
         if values.dtype.kind == "M":
             return _spread(values, present)
-        self._conventions.describe_numbers(name, filled)
+        self._conventions.describe_numbers(name, filled, values)
         if self._source.options.missing:
             values[np.isin(values, self._missing_numbers())] = np.nan
         values = _spread(values, present)

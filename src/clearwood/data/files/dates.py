@@ -25,13 +25,30 @@ _YEAR_LAST = re.compile(
 )
 _WORDED = re.compile(
     rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}[-/ ]?{_MONTH}|{_MONTH}[- ]{_DAY}(?!\d)),?[-/ ]?"
-    rf"(?:\d{{4}}|\d\d){_TIME}|{_MONTH}[- ]\d{{4}}",
+    rf"(?P<year>\d{{4}}|\d\d){_TIME}|{_MONTH}[- ]\d{{4}}",
+    re.I,
+)
+_DATE_LIKE = re.compile(
+    rf"(?:\d{{1,4}}[-/.]\d\d?[-/.]\d{{2,4}}|(?:{_DAY}[-/ ]?)?{_MONTH}[-/ ]?\d{{2,4}})(?:[ T:].*)?"
+    r"|(?:19|20)\d\d[-/](?:0\d|1[012])|(?:0?\d|1[012])[-/](?:19|20)\d\d",
     re.I,
 )
 
 
 def looks_like_date(cell: str) -> bool:
     return any(shape.fullmatch(cell) for shape in (_YEAR_FIRST, _YEAR_LAST, _WORDED))
+
+
+def resembles_date(cell: str) -> bool:
+    """Perhaps a date, but one that takes a format to read: Mar-24, 2024-03, 1.3.24."""
+    return bool(_DATE_LIKE.fullmatch(cell))
+
+
+def order_in_format(date_format: str, cell: str) -> str | None:
+    """The order that a format sets for the cells that have its separator."""
+    if date_format[2:3] != cell.lstrip("0123456789")[0]:
+        return None
+    return {"%d": DAY_FIRST, "%m": MONTH_FIRST}.get(date_format[:2])
 
 
 def evident_orders(cells: Iterable[str]) -> dict[str, str]:
@@ -55,8 +72,18 @@ def is_short(cell: str) -> bool:
     return not re.search(r"\d{4}", cell)
 
 
-def may_start_with_year(cell: str) -> bool:
-    return bool(re.match(r"\d\d-(0\d|1[012])-([012]\d|3[01])", cell))
+def year_first_format(cells: list[str]) -> str | None:
+    """The format, if cells like 24/03/01 may well start with the year.
+
+    With hyphens that is common. With other marks, the first field must vary less than the last.
+    """
+    shape = re.compile(r"(\d\d)([-/.])(?:0\d|1[012])\2([012]\d|3[01])")
+    fields = [match.groups() for match in map(shape.match, cells) if match]
+    if len(fields) < len(cells):
+        return None
+    firsts, marks, lasts = zip(*fields, strict=True)
+    likely = marks[0] == "-" or len(set(firsts)) < len(set(lasts))
+    return marks[0].join(["%y", "%m", "%d"]) if likely else None
 
 
 def parse_dates(cells: Cells, order: str) -> NDArray[np.datetime64]:
@@ -86,8 +113,14 @@ def _unambiguous(cell: str, order: str) -> str:
         day, month, year, time = match.groups()
         if order == MONTH_FIRST:
             day, month = month, day
-        if len(year) == 2:
-            year = ("19" if year >= "69" else "20") + year  # as strptime has it
+    elif (match := _WORDED.fullmatch(cell)) and match["year"]:
+        start, end = match.span("year")
+        return cell[:start] + _in_full(match["year"]) + cell[end:]
     else:
-        return cell if _WORDED.fullmatch(cell) else ""
-    return f"{year}-{month:0>2}-{day:0>2} {time or '00:00'}" if int(month) <= 12 else ""
+        return cell if match else ""
+    return f"{_in_full(year)}-{month:0>2}-{day:0>2} {time or '00:00'}" if int(month) <= 12 else ""
+
+
+def _in_full(year: str) -> str:
+    """As strptime has it. Left to pandas, the century would depend on today's date."""
+    return year if len(year) == 4 else ("19" if year >= "69" else "20") + year

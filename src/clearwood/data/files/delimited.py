@@ -48,9 +48,14 @@ def _rows(source: Source, lines: Iterable[str], separator: str, skip: int) -> It
                 yield line, cells
             line = skip + reader.line_num + 1
     except csv.Error as error:
+        fault = "a quotation mark that does not close"
+        if "expected after" in str(error):
+            fault = "a quotation mark that is followed by a space or text, not by the separator"
+        elif "limit" in str(error):
+            fault += f", or a cell of over {csv.field_size_limit():,} characters"
         raise ClearwoodError(
-            f"Line {line:,} of {source} has a quotation mark that does not close at the end of "
-            f"its field ({error}). Mend that line, or name the separator with --delimiter."
+            f"Line {line:,} of {source} has {fault}. Mend that line, or name the separator with "
+            "--delimiter."
         ) from None
 
 

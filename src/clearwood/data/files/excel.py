@@ -1,6 +1,7 @@
 """Workbooks: .xlsx, .xlsm, .xlsb, .xls and .ods."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
@@ -23,7 +24,8 @@ def blocks(source: Source) -> Iterator[Block]:
             f"{source} is not a workbook that can be read ({error}). "
             "Save it again as .xlsx or CSV; if it is a zip archive, unpack it."
         ) from None
-    source.unit = "row"
+    source.unit, source.is_workbook = "row", True
+    _fill_merged(source, sheet, grid)
     comma = source.options.decimal == ","
     if not comma:
         source.pointed = frozenset(
@@ -33,6 +35,9 @@ def blocks(source: Source) -> Iterator[Block]:
         )
 
     def text(cell: object) -> str:
+        if isinstance(cell, timedelta):
+            source.notes.add("Read the workbook's durations as seconds.")
+            cell = cell.total_seconds()
         # --decimal is about numbers stored as text; true numbers are spelled to agree with it.
         return spelled(cell).replace(".", ",") if comma and type(cell) is float else spelled(cell)
 
@@ -41,6 +46,15 @@ def blocks(source: Source) -> Iterator[Block]:
     for block, last in layout.blocks(source, (row for row in rows if "".join(row[1]).strip())):
         source.done = 1.0 if last else block.lines[-1] / len(grid)
         yield block
+
+
+def _fill_merged(source: Source, sheet: Any, grid: list[list[Any]]) -> None:
+    """A cell that spans rows holds for each of them. One that spans columns is a heading."""
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if left == right and top < len(grid) and left < len(grid[top]):
+            source.notes.add("Gave each row of a merged cell its value.")
+            for cells in grid[top + 1 : bottom + 1]:
+                cells[left] = grid[top][left]
 
 
 def _sheet(source: Source, book: CalamineWorkbook) -> Any:

@@ -20,7 +20,9 @@ _TAIL = 6  # rows at the end that may be totals or footnotes
 _WIDEST = 200  # columns that are looked at, to tell one kind of row from another
 _BATCH_CELLS = 4_000_000  # so that a wide table's batches are no larger than a narrow one's
 _TOTAL = re.compile(
-    r"((grand |sub-?)?totals?|sum|summe|gesamt|totaal|totale|average|mean)( ?\(.*\))?:?", re.I
+    r"((grand |sub-?)?totals?|total (g[eé]n[eé]ral|geral)|totale( complessivo)?|(eind)?totaal"
+    r"|gesamt(ergebnis|summe)?|sum(me|a)?|somme|average|mean)( ?\(.*\))?:?",
+    re.I,
 )
 
 
@@ -163,6 +165,7 @@ def _without_footer(source: Source, rows: Iterable[Row]) -> Iterator[Row]:
     for index in range(1, len(kept)):
         (above, cells), (line, below) = kept[index - 1 : index + 1]
         apart = line > above + 1 or below[0].startswith(("#", "```", "Source:", "Note:"))
+        apart |= index > 1 and _is_total(source, cells, kept[: index - 1])
         lone = all(len(_filled(cells)) == 1 for _, cells in kept[index:])
         if apart and lone and len(_filled(cells)) > 1 and not _is_value(_filled(below)[0]):
             source.warnings.add(
@@ -171,7 +174,7 @@ def _without_footer(source: Source, rows: Iterable[Row]) -> Iterator[Row]:
             )
             del kept[index:]
             break
-    while len(kept) > 1 and _is_total(kept[-1][1], kept[:-1]):
+    while len(kept) > 1 and _is_total(source, kept[-1][1], kept[:-1]):
         row = kept.pop()
         source.warnings.add(
             f"Left out {source.unit} {row[0]:,}, which looks like a total: {_shown(row)}."
@@ -179,7 +182,7 @@ def _without_footer(source: Source, rows: Iterable[Row]) -> Iterator[Row]:
     yield from kept
 
 
-def _is_total(cells: list[str], above: list[Row]) -> bool:
+def _is_total(source: Source, cells: list[str], above: list[Row]) -> bool:
     label, *others = _filled(cells)
     # "average" is a level too, so any word but "total" also needs a hole in its row.
     holed = len(others) + 1 < len(_filled(above[-1][1]))
@@ -187,6 +190,7 @@ def _is_total(cells: list[str], above: list[Row]) -> bool:
         bool(_TOTAL.fullmatch(label))
         and (holed or "total" in label.lower())
         and all(cell in GAPS or looks_like_number(cell) for cell in others)
+        and label not in source.levels
         and not any(label in earlier for _, earlier in above)
     )
 

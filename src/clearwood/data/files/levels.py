@@ -45,8 +45,9 @@ class Finder:
 
     @staticmethod
     def _key(spelling: str) -> str:
-        # A column of whole numbers gains ".0" in many tools once it has a gap.
-        return re.sub(r"^(-?\d+)\.0+$", r"\1", folded(spelling))
+        # A column of whole numbers gains ".0" in many tools once it has a gap, and a spreadsheet
+        # strips a code's leading zeros.
+        return re.sub(r"^(-?)0*(\d+)(?:\.0+)?$", r"\1\2", folded(spelling))
 
 
 def distinct(cells: Cells) -> tuple[Any, Cells]:

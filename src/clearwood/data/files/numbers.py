@@ -18,7 +18,7 @@ GAPS = frozenset(
     for spelling in (word, word.lower(), word.upper())
 )
 
-UNIT = re.compile(r"(?:US|[RAC])?\$|[%€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|zł|Kč|kr")
+UNIT = re.compile(r"[A-Z]{0,2}\$|[%€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|zł|Kč|kr")
 _SPACES = " \xa0\u202f\u2009'\u2019"
 _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _MINUS = "\u2212\u2013-"
@@ -28,7 +28,8 @@ def _grammar(mark: str, group: str) -> re.Pattern[str]:
     thousands = rf"[1-9]\d{{0,2}}(?:[{group}{_SPACES}]\d{{3}})+"
     lakhs = rf"[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}"
     grouped = f"{thousands}|{lakhs}" if mark == "." else thousands
-    digits = rf"(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+"
+    # In 3500,- the dash stands for no cents, and is no minus.
+    digits = rf"(?:\d+|{grouped})(?:[{mark}](?:[{_MINUS}]{{1,2}}|\d*))?|[{mark}]\d+"
     unit = rf"(?:\s?(?:{UNIT.pattern})\s*)?"
     return re.compile(
         rf"(?P<before>[+({_MINUS}]?{unit}[({_MINUS}]?)"
@@ -49,7 +50,7 @@ def _number(cell: str, mark: str) -> float:
     if not match:
         return np.nan
     before, digits, after = match.groups()
-    value = float(digits.translate(_PLAIN[mark]))
+    value = float(digits.rstrip(_MINUS).translate(_PLAIN[mark]))
     if not before and not after:
         return value
     if ("(" in before) != (")" in after):
@@ -87,17 +88,30 @@ def evident_marks(cells: Iterable[str]) -> set[str]:
 
 
 def shared_unit(spellings: Cells) -> str | None:
-    """The word after every one of many numbers, as in 12 kg."""
-    matches = [re.fullmatch(r"-?[\d.,]+ ?([^\d.,]{1,12})", cell) for cell in spellings]
-    units = {match[1] if match else None for match in matches}
+    """The word beside every one of many numbers, as in 12 kg or Rs. 12."""
+    shape = re.compile(r"-?[\d.,]+ ?([^\d.,]{1,12}\.?)|([A-Z][A-Za-z]{0,2}\.?) -?[\d.,]+")
+    units = {match and (match[1] or match[2]) for match in map(shape.fullmatch, spellings)}
     return units.pop() if len(units) == 1 and len(spellings) >= 10 else None
+
+
+def may_group_thousands(cells: Cells) -> bool:
+    """For cells like 3.500: money has no third decimal, and 500 beside it would be 500.000."""
+    return bool(UNIT.search("".join(cells).replace("%", ""))) or any(
+        cell.isdecimal() and len(cell) > 1 for cell in cells
+    )
+
+
+def zero_padded(cells: Cells) -> str | None:
+    """The first cell like 007 or 038.9."""
+    match = re.search(r"\n(0\d.*)", "\n" + "\n".join(cells))
+    return match[1] if match else None
 
 
 def are_codes(cells: Cells, values: NDArray[np.float64]) -> bool:
     """Whether reading these whole numbers would lose something: 00123, or a 20-digit account."""
     if (values != np.floor(values)).any():
         return False
-    return bool(re.search(r"\n0\d", "\n" + "\n".join(cells))) or any(
+    return bool(zero_padded(cells)) or any(
         cell.isdecimal() and f"{float(cell):.0f}" != cell for cell in cells[values >= 2**53]
     )
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from clearwood.data.files.options import ReadOptions, names_meant
 from clearwood.errors import ClearwoodError, suggestion, warn
@@ -29,8 +29,8 @@ class Reading:
     frame: pd.DataFrame
     notes: tuple[str, ...]  # how the file was read
     warnings: tuple[str, ...]  # what the user must look at
-    target: str | None = None  # the class column, where the format has one
-    date_order: str | None = None  # where the file settles it, one way
+    target: str | None  # the class column, where the format has one
+    habits: dict[str, Any]  # see Source.habits
 
 
 @dataclass(frozen=True)
@@ -102,8 +102,8 @@ def read_file(
     source, typist = open_source(path, options, target, schema, None)
     (block,) = blocks_of(source)
     frame = typist.frame(block)
-    order = source.date_orders.pop() if len(source.date_orders) == 1 else None
-    return Reading(frame, source.notes.take(), source.warnings.take(), source.target, order)
+    remarks = source.notes.take(), source.warnings.take()
+    return Reading(frame, *remarks, source.target, source.habits())
 
 
 def read_batches(
@@ -136,7 +136,9 @@ def open_source(
     from clearwood.data.files.source import Source
 
     expected = schema.names if schema else () if target is None else (target,)
-    source = Source(Path(os.path.expanduser(path)), options, frozenset(expected), rows)  # noqa: PTH111
+    levels = frozenset().union(*(column.levels for column in schema.columns) if schema else ())
+    file = Path(os.path.expanduser(path))  # noqa: PTH111
+    source = Source(file, options, frozenset(expected), rows, levels)
     return source, Typist(source, target, schema)
 
 

@@ -42,15 +42,29 @@ class Source:
     options: ReadOptions
     expected: frozenset[str]  # column names that the caller will look for
     batch_rows: int | None  # None reads the file whole
+    levels: frozenset[Any] = frozenset()  # a model's, which are data even if they read "Total"
     notes: Remarks = field(default_factory=Remarks)
     warnings: Remarks = field(default_factory=Remarks)
     # What the format's reader finds out:
     unit: str = "line"  # what a place in the file is called
+    is_workbook: bool = False
     separator: str | None = None
     target: str | None = None
     pointed: frozenset[int] = frozenset()  # columns whose decimal mark is known to be a point
     date_orders: set[str] = field(default_factory=set)  # those that were settled, not guessed
+    decimal_comma: bool = False
+    percent_columns: set[str] = field(default_factory=set)
     done: float = 1.0
+
+    def habits(self) -> dict[str, Any]:
+        """The fields of a schema by which a model will read later files as this one was read."""
+        order = next(iter(self.date_orders)) if len(self.date_orders) == 1 else None
+        return {
+            "gap_spellings": self.options.missing,
+            "date_order": self.options.dates or order,
+            "decimal_comma": self.decimal_comma or self.options.decimal == ",",
+            "percent_columns": tuple(sorted(self.percent_columns)),
+        }
 
     def __str__(self) -> str:
         return repr(self.path.name)

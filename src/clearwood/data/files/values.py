@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from clearwood.data.files import dates, numbers
 from clearwood.data.files.options import DAY_FIRST, MONTH_FIRST
 from clearwood.data.files.source import Cells, Source
+from clearwood.data.schema import Schema
 from clearwood.errors import ClearwoodError, listing
 
 _OTHER = {".": ",", ",": ".", DAY_FIRST: MONTH_FIRST, MONTH_FIRST: DAY_FIRST}
@@ -18,15 +19,18 @@ _OTHER = {".": ",", ",": ".", DAY_FIRST: MONTH_FIRST, MONTH_FIRST: DAY_FIRST}
 class Conventions:
     """A file's decimal marks and date orders.
 
-    The user's option decides; else the column's own cells; else the file's other cells; else, for
-    dates, the ``trained_order`` of a model's own file; else a default, with a warning. What decided
-    a column's first batch holds for the rest.
+    The user's option decides; else the column's own cells; else the file's other cells; else the
+    file that a model was ``trained`` on; else a default, with a warning. What decided a column's
+    first batch holds for the rest.
     """
 
-    def __init__(self, source: Source, sample: set[str], trained_order: str | None) -> None:
+    def __init__(self, source: Source, sample: set[str], trained: Schema | None) -> None:
         self._source = source
         self._sample = sample
-        self._trained_order = trained_order if trained_order in _OTHER else None
+        self._trained = trained
+        self._trained_order = (
+            trained.date_order if trained and trained.date_order in _OTHER else None
+        )
         self.marks: dict[str, str] = {}
         self._orders: dict[str, str] = {}
 
@@ -66,9 +70,10 @@ class Conventions:
             return ","
         doubtful = (cell for cell in cells if "," in cell or "." in cell)
         cell = next(filter(numbers.looks_like_number, doubtful), "")
-        european = self._source.separator == ";"
+        european = self._source.separator == ";" or (self._trained and self._trained.decimal_comma)
         mark = "," if european and "," in cell else "."
-        if "," in cell or (cell and (european or self._file_marks)):
+        doubt = "," in cell or european or self._file_marks or numbers.may_group_thousands(cells)
+        if cell and doubt:
             value = numbers.parse_numbers(np.array([cell], object), mark)[0]
             self._source.warnings.add(
                 f"The file does not settle its decimal mark: {cell!r} in {name!r} was read as "
@@ -76,11 +81,13 @@ class Conventions:
             )
         return mark
 
-    def describe_numbers(self, name: str, cells: Cells) -> None:
+    def describe_numbers(self, name: str, cells: Cells, values: NDArray[np.float64]) -> None:
         """Say what was done to a column that has been accepted as numbers."""
         source, text = self._source, "".join(cells)
+        self._match_percentages(name, "%" in text, values)
         if "," in text and (self.marks.get(name) or source.options.decimal) == ",":
             source.notes.add("Read decimal commas in {}.", name)
+            source.decimal_comma = True
             if not source.options.decimal and "." in self._file_marks:
                 source.warnings.add(
                     "The commas in {} were read as decimal marks, though other columns have "
@@ -100,6 +107,26 @@ class Conventions:
         elif units:
             source.notes.add(f"Dropped the sign {units[0]} in {{}}.", name)
 
+    def _match_percentages(self, name: str, percent: bool, values: NDArray[np.float64]) -> None:
+        """A model that learned from 12% means 0.12 by it, and one that learned from 12 does not."""
+        source = self._source
+        if percent:
+            source.percent_columns.add(name)
+        if not self._trained or percent == (name in self._trained.percent_columns):
+            return
+        if percent:
+            source.warnings.add(
+                "This file has % signs in {}, and training had none. 12% was read as 0.12; if the "
+                "model learned it as 12, remove the signs.",
+                name,
+            )
+        elif (np.abs(values) > 1).any():
+            source.warnings.add(
+                "Training had % signs in {}, so the model takes 12 for 1200%. If these are "
+                "percentages, write 12% or 0.12.",
+                name,
+            )
+
     def dates(self, name: str, cells: Cells) -> NDArray[np.datetime64]:
         """NaT stands for a cell that is not a date."""
         codes, spellings = pd.factorize(cells)
@@ -110,21 +137,21 @@ class Conventions:
             times[rest] = dates.parse_dates(spellings[rest], self._order(name, spellings[rest]))
             short = [cell for cell in spellings[rest & ~np.isnat(times)] if dates.is_short(cell)]
             if short:
-                self._source.notes.add(
-                    "Guessed the century of the two-digit years in {}: check the oldest.", name
-                )
-            if (
-                short
-                and not self._source.options.dates
-                and all(map(dates.may_start_with_year, short))
-            ):
-                self._source.warnings.add(
-                    "The last field of the dates in {} was taken for the year. If it is the "
-                    "first, pass --dates %y-%m-%d.",
-                    name,
-                )
+                self._describe_short_years(name, short)
         result: NDArray[Any] = times[codes]
         return result
+
+    def _describe_short_years(self, name: str, cells: list[str]) -> None:
+        source = self._source
+        source.notes.add(
+            "Guessed the century of the two-digit years in {}: 69 is 1969, and 68 is 2068.", name
+        )
+        if not source.options.dates and (date_format := dates.year_first_format(cells)):
+            source.warnings.add(
+                "The last field of the dates in {} was taken for the year. If it is the first, "
+                f"pass --dates {date_format}.",
+                name,
+            )
 
     def _order(self, name: str, cells: Cells) -> str:
         source = self._source
@@ -132,7 +159,8 @@ class Conventions:
         if example is None:
             return DAY_FIRST
         own = dates.evident_orders(cells)
-        told = source.options.dates if source.options.dates in _OTHER else None
+        option = source.options.dates or ""
+        told = option if option in _OTHER else dates.order_in_format(option, example)
         order = told or self._orders.get(name) or next(iter(own), None)
         if order is None and len(self._file_orders) == 1:
             order = next(iter(self._file_orders))
@@ -151,7 +179,7 @@ class Conventions:
         elif name not in self._orders:
             source.date_orders.add(order)
         if _OTHER[order] in own:
-            cause = f"--dates says {order}" if told else f"earlier dates were read {order}"
+            cause = f"--dates says {option}" if told else f"earlier dates were read {order}"
             raise ClearwoodError(
                 f"{own[_OTHER[order]]!r} in {name!r} can only be {_OTHER[order]}, but {cause}. "
                 f"Pass --dates {_OTHER[order]} if all the dates are so; otherwise spell them one "

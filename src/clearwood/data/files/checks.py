@@ -1,0 +1,49 @@
+"""What shows only once a block's columns have their types."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from clearwood.data.files.source import Source
+from clearwood.errors import ClearwoodError
+
+_FEWEST_SUMMED = 5  # fewer numbers may add up to another by chance
+
+
+def check_totals(source: Source, frame: pd.DataFrame, lines: Sequence[int]) -> None:
+    """Point out a first or last row that sums the others, under whatever label or none."""
+    if len(frame) <= _FEWEST_SUMMED:
+        return
+    values = frame.select_dtypes(["integer", "floating"]).iloc[:, :200].astype(np.float64)
+    with np.errstate(all="ignore"):
+        sums, terms = values.sum().to_numpy(), (values.abs() > 0).sum().to_numpy()
+    for row in 0, -1:
+        own = values.iloc[row].to_numpy()
+        filled = np.abs(own) > 0
+        summing = filled & (terms > _FEWEST_SUMMED) & np.isclose(own, sums / 2, 1e-6, 0)
+        if summing.any() and 2 * summing.sum() >= filled.sum():
+            source.warnings.add(
+                f"In {source.unit} {lines[row]:,}, {values.columns[summing][0]!r} is the sum of "
+                "the other rows. It was read as data: delete it if it is a total."
+            )
+
+
+def check_formulas(source: Source, frame: pd.DataFrame, names: Collection[str]) -> None:
+    """A formula that a program wrote has no value yet, and cannot be told from a blank."""
+    for name in frame.columns[frame.isna().all()].intersection(list(names)):
+        source.warnings.add(
+            "There are no values in {}. If there are formulas, open the workbook and save it, "
+            "so that they are calculated.",
+            name,
+        )
+
+
+def check_finite(source: Source, name: str, values: Any, lines: Sequence[int]) -> None:
+    """Encoding refuses these too, but in a later batch only the reader knows the line."""
+    if values.dtype.kind == "f" and len(rows := np.flatnonzero(np.isinf(values))):
+        raise ClearwoodError(
+            f"Column {name!r} holds an infinity in {source.unit} {lines[rows[0]]:,}. "
+            "Replace it with a number, or leave the cell empty."
+        )
