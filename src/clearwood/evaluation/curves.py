@@ -92,7 +92,7 @@ def _upper_hull(x: Floats, y: Floats) -> Array:
 def precision_recall(predictions: Predictions, code: int, label: Label) -> PrecisionRecall:
     thresholds, found, alarms = (values[1:] for values in _steps(predictions, code))
     recall, precision = ratio(found, found[-1]), found / (found + alarms)
-    area = float(np.diff(recall, prepend=0.0) @ precision)
+    area = float((np.diff(recall, prepend=0.0) * precision).sum())
     return PrecisionRecall(label, thresholds, recall, precision, area, float(precision[-1]))
 
 

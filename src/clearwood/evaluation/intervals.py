@@ -78,7 +78,7 @@ def _denominators(confusion: Floats, metric: str) -> Floats:
 def variance(predictions: Predictions, influences: Floats) -> float:
     sums = np.bincount(predictions.units, influences)
     units = _unit_count(predictions)
-    return float(sums @ sums) * units / (units - 1) if units > 1 else math.nan
+    return float((sums * sums).sum()) * units / (units - 1) if units > 1 else math.nan
 
 
 def _unit_count(predictions: Predictions) -> int:

@@ -72,7 +72,8 @@ def placements(predictions: Predictions, code: int) -> tuple[float, Floats]:
         return math.nan, np.zeros(len(predictions))
     beaten = (negatives.cumsum() - negatives / 2) / negatives.sum()
     beating = 1 - (positives.cumsum() - positives / 2) / positives.sum()
-    auc = min(1.0, float(beaten @ positives / positives.sum()))
+    # Not @: on long vectors it wakes BLAS's threads, which then spin on the cores that folds need.
+    auc = min(1.0, float((beaten * positives).sum() / positives.sum()))
     return auc, np.where(predictions.actual == code, beaten[places], beating[places])
 
 
