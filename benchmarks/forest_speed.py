@@ -91,9 +91,11 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             cw.save(forest, path := Path(folder, "forest"))
             share = path.stat().st_size / len(pickle.dumps(models["scikit-learn"]))
-        one, two = (
-            timed(forest.set_params(n_jobs=n).fit, X, y, clock=time.perf_counter)[0] for n in (1, 2)
-        )
+        walls = [
+            timed(forest.set_params(n_jobs=n).fit, X, y, clock=time.perf_counter)[0]
+            for n in (1, 2) * 3
+        ]
+        one, two = min(walls[::2]), min(walls[1::2])
         print(f"Saved, {share:.0%} of scikit-learn's pickle. Two threads: {one / two:.2f}x one.")
         if name == "adult":
             stumps = [

@@ -33,7 +33,7 @@ def main():
     )
     print(f"Tree rules, adult: {rules:.3f} s, {rules / tree:.1f} times C4.5's {tree:.3f} s")
 
-    for name, (X, y) in (tables | {"synthetic": synthetic(50_000)}).items():
+    for name, (X, y) in (tables | {"synthetic": synthetic()}).items():
         rows = len(y) // 10
         few, many = (fit_time(RipperClassifier(), X[:n], y[:n]) for n in (rows, 10 * rows))
         print(

@@ -8,7 +8,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from clearwood.arrays import Array
+from clearwood.arrays import Array, Ints
+from clearwood.kernels.compile import inlined, int64, unsigned
+
+_AHEAD = 20
 
 
 def _lowest_bit(_context: Any, bits: Any) -> Any:
@@ -48,3 +51,10 @@ lowest_bit = cast(Callable[[int], int], intrinsic(_lowest_bit))
 take_flags = cast(Callable[[Array, int], int], intrinsic(_take_flags))
 # Asks for ``values[index]`` to be brought into the cache, without waiting for it.
 prefetch = cast(Callable[[Array, int], None], intrinsic(_prefetch))
+
+
+@inlined
+def read_ahead(values: Array, rows: Ints, at: int) -> int:
+    """``values[rows[at]]``. It asks for a later row's too: else each would wait for memory."""
+    prefetch(values, int64(rows[unsigned(min(at + _AHEAD, len(rows) - 1))]))
+    return int64(values[unsigned(rows[at])])

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clearwood.arrays import Array, Bools, Floats, Ints
-from clearwood.kernels.bits import lowest_bit, take_flags
+from clearwood.kernels.bits import lowest_bit, read_ahead, take_flags
 from clearwood.kernels.compile import inlined, int64, pasted, unsigned
 from clearwood.kernels.nodes import LEAF, Cells
 from clearwood.kernels.purity import ENTROPY, n_log_n, purity, weight_of
@@ -134,7 +134,7 @@ def _count_codes(codes: Array, keys: int, seen: Array, node: Node, bins: Bins, c
         for at in range(0, done, COPIES):
             for copy in range(COPIES):
                 row = unsigned(at + copy)
-                cell = int64(codes[unsigned(ids[row])]) * classes + labels[row]
+                cell = read_ahead(codes, ids, at + copy) * classes + labels[row]
                 counts[unsigned(cell + copy * size)] += weights[row]
         for code in range(keys + 1):
             for cell in range(code * classes, (code + 1) * classes):
@@ -143,7 +143,7 @@ def _count_codes(codes: Array, keys: int, seen: Array, node: Node, bins: Bins, c
                     counts[copy] = 0.0
                 seen[code] |= counts[cell] > 0
     for at in range(unsigned(done), unsigned(len(ids))):
-        code = int64(codes[unsigned(ids[at])])
+        code = read_ahead(codes, ids, int64(at))
         counts[unsigned(code * classes + labels[at])] += weights[at]
         seen[unsigned(code)] = 1
     used = 0

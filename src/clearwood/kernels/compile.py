@@ -82,7 +82,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
             self.announced = True
             logging.getLogger("clearwood").warning(
                 "Compiling Clearwood's kernels for this machine. "
-                "This happens once, and takes up to half a minute."
+                "This happens once, and can take a minute."
             )
 
     def on_end(self, compilation: Any) -> None:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clearwood.arrays import Array, Bools, Floats, Ints
-from clearwood.kernels.bits import lowest_bit, prefetch, take_flags
+from clearwood.kernels.bits import lowest_bit, read_ahead, take_flags
 from clearwood.kernels.compile import inlined, int64, kernel, unsigned
 from clearwood.kernels.nodes import count_below
 
@@ -25,7 +25,6 @@ _CLOSE = 0.9  # of the best gain on a draw: a column with less is no finalist
 _CLEARLY = 1 + 1e-9  # a gain must beat the best by this factor, so that rounding breaks no tie
 _BANDS = 256  # runs of keys that are summed first, to find where a column's best cut can lie
 _MANY_KEYS = 4 * _BANDS
-_AHEAD = 24
 
 
 class Keyed(NamedTuple):
@@ -85,13 +84,6 @@ def deal(
         growing += out < int64(count)
         held += out > 0
     return growing, held
-
-
-@inlined
-def _key_at(keys: Ints, rows: Ints, at: int) -> int:
-    """Also asks for a later row's key: in a long table, each would else wait for memory."""
-    prefetch(keys, int64(rows[unsigned(min(at + _AHEAD, len(rows) - 1))]))
-    return int64(keys[unsigned(rows[at])])
 
 
 @inlined
@@ -172,7 +164,7 @@ def _sum_window(keyed: Keyed, keys: Ints, rows: Ints, weights: Floats, low: int,
     """Sum the keys from ``low`` to ``high``, and return the highest key below them."""
     previous = 0
     for at in range(len(rows)):
-        key = _key_at(keys, rows, at)
+        key = read_ahead(keys, rows, at)
         previous = max(previous, key if key < low else 0)
         if unsigned(key - low) <= unsigned(high - low):
             keyed.sums[unsigned(key), unsigned(weights[at] < 0)] += abs(weights[at])
@@ -204,7 +196,7 @@ def _search(
         for band in range(_BANDS + 1):
             bands[band, 0], bands[band, 1] = 0.0, 0.0
         for at in range(len(rows)):
-            band = (_key_at(keys, rows, at) + (1 << shift) - 1) >> shift
+            band = (read_ahead(keys, rows, at) + (1 << shift) - 1) >> shift
             bands[unsigned(band), unsigned(weights[at] < 0)] += abs(weights[at])
         first, last = _window(bands, gain, totals, before, best)
         low, high = ((first - 1) << shift) + 1, min(last << shift, top)
@@ -215,7 +207,7 @@ def _search(
         sums[0, 0], sums[0, 1], seen[0] = bands[0, 0], bands[0, 1], bands[0, 0] + bands[0, 1] > 0
     else:
         for at in range(len(rows)):
-            key, weight = unsigned(_key_at(keys, rows, at)), weights[at]
+            key, weight = unsigned(read_ahead(keys, rows, at)), weights[at]
             sums[key, unsigned(weight < 0)] += abs(weight)
             seen[key] = 1
     known_p, known_n = totals[0] - sums[0, 0], totals[1] - sums[0, 1]
