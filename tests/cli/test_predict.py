@@ -129,3 +129,22 @@ def test_memory_does_not_grow_with_the_file(cli, tmp_path, model_file, batches_o
 
     peak(10)  # loads the kernels
     assert peak(32_000) < 1.3 * peak(8_000)
+
+
+def test_json_has_numbers_as_numbers(cli, model_file, tmp_path):
+    (data := tmp_path / "t.csv").write_text("id,x,colour\n007,1.5,red\n008,,blue\n")
+    rows = json.loads(cli("predict", model_file, data, "--json").stdout)
+    assert [(row["id"], row["x"]) for row in rows] == [("007", 1.5), ("008", None)]
+
+
+@pytest.mark.parametrize(
+    ("more", "words"),
+    [
+        (["--categorical", "shade"], "no column 'shade'"),
+        (["--ordinal", "shade=a,b"], "no column 'shade'"),
+        (["-o", "scores.json"], "Add --json"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(cli, model_file, tmp_path, more, words):
+    (data := tmp_path / "t.csv").write_text("x,colour\n1.5,red\n")
+    assert words in cli("predict", model_file, data, *more, exits=2).stderr

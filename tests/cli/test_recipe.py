@@ -29,6 +29,11 @@ def test_members_resampling_and_a_threshold(fit, tmp_path):
         ("--threshold 30", "--threshold cannot be 30"),
         ("--threshold best", "neither a probability"),
         ("--positive Emperor", "'Emperor'"),
+        ("--max-leaves 3 --set max_leaf_nodes=8", "Give only one"),
+        ("--set max_depth={[1]:2}", "max_depth cannot be"),
+        ("-l bayes --jobs 0", "n_jobs is 0"),
+        ("-l bayes --set estimator.max_depth=1", "no setting 'estimator'"),
+        ("-l tree-rules --set estimator.criterion=gini", "'c45' has no setting"),
     ],
 )
 def test_a_bad_option_is_named(fit, words, message):
@@ -42,3 +47,20 @@ def test_the_hint_is_for_a_rare_class_that_nothing_helps():
     assert "yes is only 10% of the rows" in rare_class_hint(rare, LearnOptions())
     assert rare_class_hint(rare, LearnOptions(balance="over")) is None
     assert rare_class_hint(even, LearnOptions()) is None
+
+
+@pytest.mark.parametrize(
+    ("learner", "idle"),
+    [
+        ("adaboost --set n_estimators=3", "--set estimator.criterion=gini"),
+        ("tree-rules", "--max-leaves 5000"),
+        ("tree-rules", "--set estimator.confidence=0.25"),
+    ],
+)
+def test_a_members_setting_changes_only_that_of_the_usual_member(fit, learner, idle):
+    plain, changed = (fit(f"--no-estimate -l {learner} {more}").stdout for more in ("", idle))
+    assert changed == plain
+
+
+def test_a_leaf_budget_lets_boosted_trees_outgrow_stumps(fit):
+    assert "2 trees, 8 leaves" in fit("-l adaboost --set n_estimators=2 --max-leaves 4").stdout

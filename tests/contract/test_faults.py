@@ -48,7 +48,7 @@ def test_the_printed_cut_is_the_executed_one(estimator):
     for values in (0.1, 0.2), (1e-6, 2e-6, 8e-6, 9e-6):
         labels = sorted("ab" * (len(values) // 2)) * 10
         model = clone(estimator).fit(column(*values, times=10), labels)
-        cut = float(model.describe().splitlines()[2].split(":")[0].removeprefix("x <= "))
+        cut = float(model.describe().split("\n\n")[1].split(":")[0].removeprefix("x <= "))
         assert len(repr(cut)) <= 5
         assert model.predict(column(cut, np.nextafter(cut, 1))).tolist() == ["a", "b"]
 

@@ -88,7 +88,7 @@ def test_fit_with_no_learner_says_which_it_uses(cli, on_cluster, table, tmp_path
     [
         (["--learner", "compact"], "--learner compact cannot learn from partitions"),
         (["--balance", "smote"], "class_weight=balanced"),
-        (["--threshold", "f1"], "--threshold cannot"),
+        (["--threshold", "f1"], "A tuned threshold cannot"),
     ],
 )
 def test_fit_refuses_before_it_reads(on_cluster, given, words):

@@ -193,3 +193,9 @@ def test_a_frame_as_dask_reads_it_with_categories_unknown(tmp_path, examples):
     found = distributed.fit(estimator, frame, target="class")
     assert frame.npartitions > 2
     assert_same_tree(found, in_memory(estimator, whole.astype(kinds)))
+
+
+def test_a_fixed_threshold_decides_as_in_memory():
+    X, y = mixed_table(200, 2)
+    moved = cw.ThresholdClassifier(cw.NaiveBayesClassifier(), positive="a", threshold=0.1)
+    assert (fit(moved, X.join(y)).predict(X) == moved.fit(X, y).predict(X)).all()

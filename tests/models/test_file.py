@@ -6,6 +6,7 @@ import zipfile
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 
@@ -160,3 +161,13 @@ def test_a_failed_save_leaves_the_old_file_and_no_other(tree, path, monkeypatch,
 def test_an_unfitted_estimator_is_refused(path):
     with pytest.raises(cw.ClearwoodError, match="not fitted"):
         cw.save(cw.TreeClassifier(), path)
+
+
+@pytest.mark.parametrize(
+    "edges", [[0, 4, 9], [-np.inf, 4.5, np.inf], pd.to_datetime(["2020", "2021", "2022"])]
+)
+def test_bands_as_labels_come_back_as_they_were(edges, tmp_path):
+    bands = pd.Series(pd.IntervalIndex.from_breaks(edges).repeat(2))
+    model = cw.TreeClassifier().fit(np.arange(4.0)[:, None], bands)
+    cw.save(model, tmp_path / "model")
+    assert list(map(str, cw.load(tmp_path / "model").classes)) == list(map(str, model.classes_))

@@ -1,6 +1,8 @@
 """Models saved in format version 1 must open for ever. Never rewrite these files."""
 
 import json
+from datetime import date, time
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,14 @@ import clearwood as cw
 
 FOLDER = Path(__file__).parent / "version_1"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
+LABELS = {
+    "date": [date(2020, 1, 1), date(2021, 1, 1)],
+    "datetime": [pd.Timestamp("2020-01-01 08:30"), pd.Timestamp("2020-01-01 17:00")],
+    "time": [time(8, 30), time(17)],
+    "decimal": [Decimal(1), Decimal(2)],
+    "bytes": [b"no", b"yes"],
+    "band": [pd.Interval(-np.inf, 2.5), pd.Interval(2.5, np.inf)],
+}
 
 
 @pytest.mark.parametrize("name", EXPECTED)
@@ -22,3 +32,18 @@ def test_a_version_1_model_predicts_what_it_did(name):
     assert (model.size, labels.tolist()) == (expected["size"], expected["labels"])
     np.testing.assert_allclose(probabilities, expected["probabilities"], atol=1e-11)
     assert "for class" in model.describe()
+
+
+@pytest.mark.parametrize("name", LABELS)
+def test_version_1_labels_keep_their_type(name):
+    model = cw.load(FOLDER / f"labels_{name}.model")
+    assert list(model.schema.classes) == LABELS[name]
+    assert list(map(type, model.schema.classes)) == list(map(type, LABELS[name]))
+
+
+def test_a_version_1_model_remembers_how_its_table_was_written():
+    schema = cw.load(FOLDER / "habits.model").schema
+    assert (schema.left_out, schema.gap_spellings) == (((0, "id"),), ("-999",))
+    assert (schema.date_order, schema.percent_columns) == ("day-first", ("rate",))
+    assert schema.decimal_comma
+    assert cw.load(FOLDER / "resampled.model").rebalanced == "smote"

@@ -7,6 +7,7 @@ import pytest
 from sklearn.svm import LinearSVC
 
 import clearwood as cw
+from clearwood.reporting.slider import slider
 from tests.tables import mixed_table
 
 
@@ -97,3 +98,17 @@ def test_a_mistake_is_named_and_loses_nothing(tmp_path, loans, penguins):
     assert path.read_text() == "kept"
     with pytest.raises(cw.ClearwoodError, match="Cannot write"):
         cw.report(tree, tmp_path / "absent" / "report.html")
+
+
+def test_another_models_evaluation_is_refused(written, loans):
+    X, y, tree, evaluation = loans
+    with pytest.raises(cw.ClearwoodError, match="another kind of model"):
+        written(cw.NaiveBayesClassifier().fit(X, y), evaluation=evaluation)
+    with pytest.raises(cw.ClearwoodError, match="'amount' among its columns"):
+        written(tree, evaluation=cw.evaluate(tree, X.drop(columns="amount"), y, folds=2))
+
+
+def test_the_slider_starts_at_the_threshold_that_was_evaluated(loans):
+    moved = cw.ThresholdClassifier("bayes", threshold=0.3, costs={"bad": 5})
+    [sweep] = slider(cw.evaluate(moved, *loans[:2], folds=2), "bad", None).sweeps
+    assert (sweep.start, sweep.states[sweep.start]) == (300, sweep.own)

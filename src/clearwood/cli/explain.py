@@ -33,7 +33,7 @@ def explain(
 
 
 def _read_row(model: "Model", data: Path, row: int, options: FileOptions) -> Any:
-    from clearwood.cli.loading import announce, read_options
+    from clearwood.cli.loading import announce, ignored_columns, read_options
     from clearwood.data.files import read_batches
 
     if row < 1:
@@ -41,6 +41,7 @@ def _read_row(model: "Model", data: Path, row: int, options: FileOptions) -> Any
     passed = 0
     for batch in read_batches(data, read_options(options, model.schema), schema=model.schema):
         announce(batch)
+        ignored_columns(options, list(batch.given.columns))
         if row <= passed + len(batch.frame):
             return batch.frame.iloc[[row - passed - 1]]
         passed += len(batch.frame)

@@ -122,6 +122,14 @@ def columns_named(given: list[str] | None, names: list[str], flag: str) -> list[
     return [column_named(name, names, flag) for name in names_meant(given or (), names)]
 
 
+def ignored_columns(options: FileOptions, names: list[str]) -> list[str]:
+    """For a file that a model scores. A slip in any option's column is refused, as in training."""
+    columns_named(options.categorical, names, "--categorical")
+    for name in level_orders(options):
+        column_named(name, names, "--ordinal")
+    return columns_named(options.ignore, names, "--ignore")
+
+
 def refuse_overwriting(output: Path | None, *inputs: Path | None) -> None:
     """Checked before the work, so that none of it is lost to a slip in a name."""
     if output is None:

@@ -45,7 +45,6 @@ def check_recipe(name: str, learning: LearnOptions, groups: str | None) -> None:
     """Refuse what cannot run on partitions, before any of the table is read."""
     remedies = {
         "--balance": (learning.balance, "Use --set class_weight=balanced, or --cost."),
-        "--threshold": (learning.threshold, "Use --cost, which moves the threshold too."),
         "--groups": (groups, "Leave it out, or leave out --cluster."),
     }
     for flag, (given, remedy) in remedies.items():

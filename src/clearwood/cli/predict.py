@@ -30,7 +30,7 @@ def predict(
     from clearwood.models.file import load
 
     refuse_overwriting(output, model, data)
-    check_output(output)
+    check_output(output, as_json)
     scorer = Scorer(load(model), as_json, verbatim)
     with connect(cluster) as client:
         write_scores(scored_pieces(scorer, data, reading, client), output, as_json)

@@ -14,6 +14,7 @@ from clearwood.learners.imbalance.threshold import METRICS, Thresholded, rarest_
 from clearwood.learners.learner import Learner, weighted
 from clearwood.learners.settings import check_choice, check_number
 from clearwood.models.text import name_text, percent_text
+from clearwood.work import thread_count
 
 _RARE = 0.25  # of the commonest class
 _WORDS = {"none": None, "true": True, "false": False}
@@ -25,7 +26,10 @@ def learner_for(name: str, options: LearnOptions, schema: Schema) -> Learner:
     if options.max_leaves is not None:
         if not known.keys() & {"max_leaf_nodes", "estimator"}:
             raise ClearwoodError(f"--max-leaves is for trees; the learner {name!r} has no leaves.")
-        settings["estimator__" * ("estimator" in known) + "max_leaf_nodes"] = options.max_leaves
+        key = "estimator__" * ("estimator" in known) + "max_leaf_nodes"
+        if settings.setdefault(key, options.max_leaves) != options.max_leaves:
+            raise ClearwoodError("--max-leaves and --set max_leaf_nodes differ. Give only one.")
+    thread_count(options.jobs)
     if "n_jobs" in known:
         settings.setdefault("n_jobs", options.jobs)
     if options.positive is not None:
@@ -104,5 +108,5 @@ def given_costs(options: LearnOptions, schema: Schema) -> dict[str, dict[str, fl
 def _literal(text: str) -> Any:
     try:
         return _WORDS[text.lower()] if text.lower() in _WORDS else ast.literal_eval(text)
-    except (ValueError, SyntaxError):
+    except (ValueError, SyntaxError, TypeError):
         return text

@@ -19,6 +19,7 @@ from clearwood.evaluation.wording import (
     positive_text,
     pvalue_text,
     size_text,
+    time_text,
 )
 from clearwood.models.text import amount_text, name_text, percent_text
 
@@ -44,7 +45,7 @@ def say_evaluation(evaluation: Evaluation) -> None:
     target = name_text(evaluation.schema.target)
     _paragraph(f"{evaluation.name} for {target}, by {evaluation.description}.")
     size = f"{size_text(evaluation)} on average, and " if evaluation.size else ""
-    say(f"A model {'has ' * bool(size)}{size}takes {_time_text(evaluation.fit_seconds)} to fit.")
+    say(f"A model {'has ' * bool(size)}{size}takes {time_text(evaluation.fit_seconds)} to fit.")
     if evaluation.positive is not None:
         say(positive_text(evaluation))
     for part in (_say_metrics, _say_confusion, _say_classes):
@@ -125,19 +126,18 @@ def _cheaper_threshold(evaluation: Evaluation) -> list[str]:
 def say_comparison(comparison: Comparison, learner: str = "") -> None:
     """Best first; or for leaf budgets of one ``learner``, smallest first."""
     tell("")
-    metrics, best = comparison.shown_metrics, comparison[comparison.best]
+    metrics, best = comparison._shown_metrics, comparison[comparison.best]
     by_size, target = isinstance(comparison, Sizes), name_text(best.schema.target)
     subject = f"{learner} for {target} at each size" if by_size else f"Learners for {target}"
     _paragraph(f"{subject}, by {comparison.description}.")
     say()
-    metrics = metrics[: 4 if max(map(len, comparison.evaluations)) <= 16 else 3]  # what fits
     tests = {test.second: test for test in comparison.tests}
     lines = [
         [
             name,
             *(_with_margin(comparison[name], metric) for metric in metrics),
             size_text(comparison[name]),
-            "" if name == comparison.baseline else _time_text(comparison[name].fit_seconds),
+            "" if name == comparison.baseline else time_text(comparison[name].fit_seconds),
             _standing(tests.get(name)),
         ]
         for name in comparison.table.index
@@ -169,12 +169,6 @@ def _standing(test: Difference | None) -> str:
     if math.isnan(test.adjusted_pvalue):
         return "untested"
     return f"{'worse' if test.significant else 'close'} {pvalue_text(test.adjusted_pvalue)}"
-
-
-def _time_text(seconds: float) -> str:
-    if seconds < 0.0995:
-        return f"{max(seconds * 1000, 1):.0f} ms"
-    return f"{seconds:,.{int(seconds < 100)}f} s"
 
 
 def _say_notes(notes: Iterable[str]) -> None:

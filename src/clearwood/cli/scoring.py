@@ -14,12 +14,12 @@ from typing import Any, NamedTuple, TextIO
 import duckdb
 import pandas as pd
 
-from clearwood.cli.loading import announce, columns_named, read_options
+from clearwood.cli.loading import announce, ignored_columns, read_options
 from clearwood.cli.options import FileOptions
 from clearwood.cli.terminal import tell
 from clearwood.data.encode import encode_for
 from clearwood.data.files import read_batches
-from clearwood.data.schema import Schema
+from clearwood.data.schema import Kind, Schema
 from clearwood.data.table import Table
 from clearwood.errors import ClearwoodError, counted, warn
 from clearwood.models.model import Model
@@ -59,12 +59,22 @@ class Scorer:
         probabilities = model.probabilities(work.table)
         scores = pd.DataFrame(probabilities, columns=model.schema.probability_names)
         scores.insert(0, "prediction", model.classes.take(model.decide(probabilities)))
-        scored = pd.concat([work.given, scores], axis=1)
+        scored = pd.concat([_typed(work) if self.as_json else work.given, scores], axis=1)
         if self.as_json:
             records = scored.to_json(orient="records", date_format="iso", double_precision=15)
             return Piece(len(scored), ("[" if work.first else ",") + records[1:-1])
         header = _csv(pd.DataFrame([list(scored.columns)]), self.verbatim) if work.first else ""
         return Piece(len(scored), header + _csv(scored, self.verbatim))
+
+
+def _typed(work: Work) -> Any:
+    """The cells as given, but the model's numeric columns as the numbers that it read."""
+    numbers = {
+        column.name: work.table.values[:, at]
+        for at, column in enumerate(work.table.schema.columns)
+        if column.kind is Kind.NUMERIC
+    }
+    return pd.DataFrame({name: numbers.get(name, cells) for name, cells in work.given.items()})
 
 
 def scored_pieces(scorer: Scorer, data: Path, options: FileOptions, client: Any) -> Iterator[Piece]:
@@ -81,7 +91,7 @@ def _batches(schema: Schema, data: Path, options: FileOptions) -> Iterator[Work]
     with progress("Scoring", 1.0) as advance:
         for number, batch in enumerate(batches):
             announce(batch)
-            ignored = columns_named(options.ignore, list(batch.given.columns), "--ignore")
+            ignored = ignored_columns(options, list(batch.given.columns))
             given = _beside(batch.given.drop(columns=ignored), schema)
             yield Work(encode_for(schema, batch.frame), given, not number)
             advance(min(batch.done, 0.999))
@@ -146,7 +156,9 @@ def _as_text(cells: Any) -> Any:
     return cells if is_text else cells.astype(object).map(str, na_action="ignore").astype("string")
 
 
-def check_output(output: Path | None) -> None:
+def check_output(output: Path | None, as_json: bool) -> None:
+    if output and output.suffix.lower() == ".json" and not as_json:
+        raise ClearwoodError(f"Add --json to write JSON, or name the file {output.stem}.csv.")
     if output and output.suffix.lower() in (".parquet", ".xls", ".xlsx"):
         raise ClearwoodError(f"Predictions are written as CSV. Name it {output.stem}.csv instead.")
 

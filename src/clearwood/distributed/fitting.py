@@ -16,7 +16,9 @@ from clearwood.errors import ClearwoodError
 from clearwood.learners.bayes import NaiveBayes
 from clearwood.learners.ensembles.bagging import Bagging
 from clearwood.learners.ensembles.forest import Forest
+from clearwood.learners.imbalance.threshold import Thresholded
 from clearwood.learners.learner import Learner, Weighted
+from clearwood.learners.nesting import own_setting
 from clearwood.learners.trees.learner import TreeLearner
 from clearwood.models.model import Model
 
@@ -58,7 +60,7 @@ def learner_of(estimator: Any) -> Learner:
 
 
 def roles_of(estimator: Any, partitions: Partitions, target: Any, weight: Any) -> Roles:
-    declared = estimator.categorical_features, estimator.ordinal_features
+    declared = (own_setting(estimator, f"{kind}_features") for kind in ("categorical", "ordinal"))
     return Roles.of(partitions.names, target, weight, *declared)
 
 
@@ -69,7 +71,9 @@ def check_learner(learner: Learner, name: str, able: str) -> None:
         raise ClearwoodError(f"{what} cannot learn from partitions on a cluster. {remedy}")
 
     match learner:
-        case Weighted():
+        case Thresholded(threshold=str()):
+            refuse("A tuned threshold", "Give the threshold as a probability.")
+        case Weighted() | Thresholded():
             check_learner(learner.learner, name, able)
         case TreeLearner(pruning="pessimistic") if not learner.growth.c45:
             refuse("pruning='pessimistic'", "Use pruning='reduced_error' or 'cost_complexity'.")
@@ -98,7 +102,7 @@ class _OnCluster:
     table: Survey
 
     def fit(self, sample: Sample, rng: np.random.Generator) -> Model:
-        if isinstance(self.learner, Weighted):
+        if isinstance(self.learner, Weighted | Thresholded):
             inner = _OnCluster(self.learner.learner, self.table)
             return replace(self.learner, learner=inner).fit(sample, rng)
         if isinstance(self.learner, NaiveBayes):

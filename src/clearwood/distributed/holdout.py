@@ -24,6 +24,7 @@ from clearwood.evaluation.entrants import Outcome
 from clearwood.evaluation.results import Evaluation
 from clearwood.evaluation.task import Task
 from clearwood.learners.learner import Learner
+from clearwood.learners.nesting import own_seed
 from clearwood.models.model import Model
 
 
@@ -49,9 +50,7 @@ def evaluate(
     trial = trial_for(
         rows.task, {name: estimator}, "holdout", options | {"random_state": random_state}
     )
-    return trial.evaluate(
-        name, ClusterEntrant(learner, rows, getattr(estimator, "random_state", 0))
-    )
+    return trial.evaluate(name, ClusterEntrant(learner, rows, own_seed(estimator)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,8 +106,7 @@ class ClusterEntrant:
         seconds, tested = time.perf_counter() - started, self.rows.taken(test)
         parts = tested.gathered("Testing", tested.mapped(partial(_probabilities, model)))
         probabilities = np.concatenate(parts)
-        predicted = model.decide(probabilities)
-        return Outcome(probabilities, predicted, model.size or None, seconds, model.kind)
+        return Outcome.of(model, probabilities, seconds)
 
 
 def _labels(roles: Roles, frame: Any) -> tuple[Any, Floats | None]:

@@ -14,6 +14,7 @@ from clearwood.data.sample import Sample
 from clearwood.data.table import Table
 from clearwood.learners.catalog import build
 from clearwood.learners.learner import Learner, generator, learn, weighted
+from clearwood.learners.nesting import own_seed
 from clearwood.models.model import Model
 
 _SHARED = ("categorical_features", "ordinal_features", "class_weight", "costs", "random_state")
@@ -72,7 +73,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return {k: v for k, v in self.get_params(deep=False).items() if k not in _SHARED}
 
     def _generator(self) -> np.random.Generator:
-        return generator(getattr(self, "random_state", 0))
+        return generator(own_seed(self))
 
     def _encode(self, X: Any, y: Any, sample_weight: Any = None) -> Table:
         return encode(

@@ -37,7 +37,7 @@ class _CostComplexity(BaseTree):
         """The alphas at which the unpruned tree loses its weakest links, and what is then left."""
         learner = build(self._name, self._settings())
         assert isinstance(learner, TreeLearner)
-        unpruned = replace(learner, pruning=None, ccp_alpha=None)
+        unpruned = replace(learner, pruning=None, ccp_alpha=None, confidence=TreeLearner.confidence)
         sample = Sample.of(self._encode(X, y, sample_weight))
         rng = np.random.default_rng(0)  # growth alone draws nothing
         tree = learn(weighted(unpruned, self.class_weight, self.costs), sample, rng)

@@ -6,7 +6,7 @@ from typing import Any
 from clearwood.data.encode import encode
 from clearwood.data.table import Table
 from clearwood.estimators.base import Classifier
-from clearwood.learners.foreign import own_setting
+from clearwood.learners.nesting import own_setting
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -6,6 +6,7 @@ from clearwood.evaluation.curves import Calibration, CostCurve, Lift, PrecisionR
 from clearwood.evaluation.differences import Difference
 from clearwood.evaluation.results import Evaluation
 from clearwood.evaluation.significance import (
+    Significance,
     delong_test,
     five_by_two_test,
     holm,
@@ -23,6 +24,7 @@ __all__ = [
     "Lift",
     "PrecisionRecall",
     "Roc",
+    "Significance",
     "Sizes",
     "compare",
     "delong_test",

@@ -1,9 +1,12 @@
 """The three ways in: one estimator, several, or one at several sizes."""
 
 import copy
+import operator
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypedDict, Unpack
+
+import numpy as np
 
 from clearwood.errors import ClearwoodError, suggestion
 from clearwood.evaluation.comparison import Comparison, run_comparison
@@ -15,8 +18,9 @@ from clearwood.evaluation.task import Task, row_count, shared_setting
 from clearwood.evaluation.trial import ALPHA, Trial, make_scoring
 from clearwood.evaluation.wording import joined
 from clearwood.learners.catalog import build
-from clearwood.learners.foreign import own_setting
 from clearwood.learners.learner import weighted
+from clearwood.learners.nesting import decider, own_setting
+from clearwood.models.decision import cost_matrix
 
 
 class Options(TypedDict, total=False):
@@ -144,22 +148,31 @@ def trial_for(
 ) -> Trial:
     """The folds and the scoring that these estimators, by name, are to share."""
     get: Any = options.get
-    estimators = named.values()
+    estimators, schema = [decider(each) for each in named.values()], task.sample.table.schema
+
+    def same_costs(one: Any, other: Any) -> bool:
+        matrices: Any = cost_matrix(schema, one), cost_matrix(schema, other)
+        return np.array_equal(*matrices)
+
     costs, positive = (
-        shared_setting(estimators, name) if get(name) is None else get(name)
-        for name in ("costs", "positive")
+        shared_setting(estimators, name, same) if get(name) is None else get(name)
+        for name, same in (("costs", same_costs), ("positive", operator.eq))
     )
     thresholded = any(own_setting(estimator, "threshold") is not None for estimator in estimators)
     scoring = make_scoring(task.sample, costs, positive, get("beta"), thresholded)
     given = {name: get(name) for name in ("folds", "repeats", "test_size")}
     plan = task.plan(method, get("cv"), get("groups"), get("random_state", 0), **given)
-    unaware = [str(name) for name, each in named.items() if own_setting(each, "costs") is None]
+    unaware = [
+        str(name)
+        for name, each in zip(named, estimators, strict=True)
+        if not same_costs(own_setting(each, "costs"), costs)
+    ]
     if costs is not None and unaware:
         note = (
             f"The costs only judge {joined(unaware)}, and played no part in fitting. "
             "A Clearwood estimator that is given costs= itself is fitted for them."
         )
         plan = replace(plan, notes=(*plan.notes, note))
-    settings = {"costs": costs, "positive": positive, "beta": get("beta")}
+    settings = {"costs": costs, "positive": positive, "beta": get("beta"), "metric": get("metric")}
     rest = get("n_jobs"), get("executor"), get("metric")
     return Trial(task.sample, plan, scoring, task.test_sample, settings, *rest)

@@ -34,7 +34,7 @@ class Comparison:
     metric, significance, alpha : what ranks them, the test, and its level.
     table : the ranking as a pandas frame.
     verdict, description, notes : the result, how it was estimated and what to bear in mind.
-    settings : the arguments that reproduce it.
+    settings : the options that were used. Groups, weights and a test set are not kept.
     """
 
     evaluations: dict[str, Evaluation]
@@ -51,7 +51,7 @@ class Comparison:
     settings: dict[str, Any]
 
     @property
-    def shown_metrics(self) -> tuple[str, ...]:
+    def _shown_metrics(self) -> tuple[str, ...]:
         """The table's metrics, with the deciding one first."""
         usual = (self.metric, "cost", "accuracy", "balanced_accuracy", "auc")
         return tuple(name for name in dict.fromkeys(usual) if name in self[self.best].metrics)
@@ -62,11 +62,11 @@ class Comparison:
         records = []
         for name, evaluation in self.evaluations.items():
             record: dict[str, Any] = {"learner": name}
-            for metric in self.shown_metrics:
+            for metric in self._shown_metrics:
                 record[metric] = evaluation.metrics[metric]
                 record[f"{metric}_low"], record[f"{metric}_high"] = evaluation._interval(metric)
             record |= {"size": evaluation.size, "fit_seconds": evaluation.fit_seconds}
-            records.append(record | {"pvalue": pvalues.get(name, math.nan)})
+            records.append(record | {"adjusted_pvalue": pvalues.get(name, math.nan)})
         return pd.DataFrame(records).set_index("learner")
 
     def test(self, first: str, second: str) -> Difference:
@@ -89,8 +89,8 @@ class Comparison:
 
     def __str__(self) -> str:
         table = self.table
-        shown = table[[*self.shown_metrics, "size"]].astype(float).round(3).rename_axis(None)
-        shown["pvalue"] = table["pvalue"].map(pvalue_text, na_action="ignore")
+        shown = table[[*self._shown_metrics, "size"]].astype(float).round(3).rename_axis(None)
+        shown["adjusted_pvalue"] = table["adjusted_pvalue"].map(pvalue_text, na_action="ignore")
         heading = f"By {self.description}. {positive_text(self[self.best])}"
         return "\n".join([heading, "", shown.to_string(na_rep=""), "", self.verdict, *self.notes])
 

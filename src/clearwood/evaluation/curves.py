@@ -16,6 +16,8 @@ from clearwood.evaluation.predictions import Predictions
 
 @dataclass(frozen=True, eq=False)
 class Roc:
+    """The two rates at each threshold, for ``positive`` against the rest."""
+
     positive: Label
     thresholds: Floats  # falling, from infinity
     false_positive_rate: Floats
@@ -26,6 +28,8 @@ class Roc:
 
 @dataclass(frozen=True, eq=False)
 class PrecisionRecall:
+    """Recall and precision at each threshold, for ``positive`` against the rest."""
+
     positive: Label
     thresholds: Floats  # falling
     recall: Floats
@@ -36,6 +40,8 @@ class PrecisionRecall:
 
 @dataclass(frozen=True, eq=False)
 class Lift:
+    """What is gained by acting only on the rows that are likeliest to be ``positive``."""
+
     positive: Label
     thresholds: Floats  # falling
     targeted: Floats  # the share of all rows that reach the threshold
@@ -45,6 +51,8 @@ class Lift:
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
+    """Probabilities of ``positive``, beside how often they came true."""
+
     positive: Label
     predicted: Floats  # the mean probability in each bin that has rows
     observed: Floats  # the share of the class there
@@ -54,6 +62,8 @@ class Calibration:
 
 @dataclass(frozen=True, eq=False)
 class CostCurve:
+    """What a row would cost if ``positive`` were predicted from each threshold."""
+
     positive: Label
     thresholds: Floats  # falling, from infinity
     cost: Floats  # per row; the error rate where no costs were given

@@ -33,6 +33,8 @@ TESTS = {
 
 @dataclass(frozen=True)
 class Difference:
+    """The gap between two learners on the same rows, and its test."""
+
     first: str
     second: str
     advantage: float  # of the first: positive where it is better, whichever way the metric runs

@@ -10,6 +10,8 @@ from clearwood.arrays import Array, Floats, Ints
 from clearwood.data.sample import Sample
 from clearwood.data.table import Table
 from clearwood.learners.learner import Learner, learn
+from clearwood.models.decision import Decision
+from clearwood.models.model import Model
 
 
 class Outcome(NamedTuple):
@@ -21,6 +23,12 @@ class Outcome(NamedTuple):
     seconds: float
     kind: str  # the model's, such as "tree"
     probabilistic: bool = True  # False where the probabilities only rank the rows
+    decision: Decision | None = None
+
+    @classmethod
+    def of(cls, model: Model, probabilities: Floats, seconds: float) -> "Outcome":
+        predicted, size = model.decide(probabilities), model.size or None
+        return cls(probabilities, predicted, size, seconds, model.kind, decision=model.decision)
 
 
 class Entrant(Protocol):
@@ -50,5 +58,4 @@ class LearnerEntrant:
         model = learn(self.learner, Sample.of(self.table, train), np.random.default_rng(seed))
         seconds = time.perf_counter() - started
         probabilities = model.probabilities(self.table if self.test is None else self.test, test)
-        predicted = model.decide(probabilities)
-        return Outcome(probabilities, predicted, model.size or None, seconds, model.kind)
+        return Outcome.of(model, probabilities, seconds)

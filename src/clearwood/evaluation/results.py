@@ -25,6 +25,7 @@ from clearwood.evaluation.metrics import (
 )
 from clearwood.evaluation.predictions import Predictions, Scoring
 from clearwood.learners.settings import check_whole
+from clearwood.models.decision import Decision
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -40,7 +41,7 @@ class Evaluation:
     size, fit_seconds : the mean size (``None`` for a black box) and median time of a fold's model.
     baseline : the evaluation of the best constant guess, on the same rows.
     verdict, description, notes : the result, how it was estimated and what to bear in mind.
-    settings : the arguments that reproduce it.
+    settings : the options that were used. Groups, weights and a test set are not kept.
     """
 
     name: str
@@ -61,6 +62,7 @@ class Evaluation:
     _test_train_ratio: float
     _apparent: Predictions | None = None  # for the bootstrap: of all rows, by a model of all rows
     _probabilistic: bool = True
+    _decisions: tuple[Decision, ...] = ()  # of each fold's model, where that is Clearwood's
     _known: dict[str, tuple[float, float]] = field(default_factory=dict, init=False)
 
     @property

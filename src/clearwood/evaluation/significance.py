@@ -15,6 +15,8 @@ _ROUNDING = 1e-12  # scores that differ by less are the same score
 
 
 class Significance(NamedTuple):
+    """The result of a test."""
+
     statistic: float
     pvalue: float
 
@@ -95,6 +97,8 @@ def delong_test(is_positive: Any, a: Any, b: Any) -> Significance:
 def holm(pvalues: Any) -> Floats:
     """Holm's adjustment, after which any false alarm at all is as rare as the level says."""
     pvalues = np.asarray(pvalues, np.float64)
+    if pvalues.ndim != 1 or ((pvalues < 0) | (pvalues > 1)).any():
+        raise ClearwoodError("Give the p-values as a list of numbers from 0 to 1.")
     order = np.argsort(pvalues, kind="stable")
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(pvalues[order] * np.arange(len(order), 0, -1))

@@ -1,6 +1,6 @@
 """The user's rows and settings, made ready for any number of estimators."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -22,8 +22,9 @@ from clearwood.evaluation.plan import (
     plan_from_splits,
     refuse_settings,
 )
-from clearwood.learners.foreign import as_learner, own_setting
+from clearwood.learners.foreign import as_learner
 from clearwood.learners.learner import Learner
+from clearwood.learners.nesting import own_seed, own_setting
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +93,7 @@ class Task:
 
     def like(self, estimator: Any, learner: Learner) -> LearnerEntrant:
         """A learner with this estimator's reading of the columns, and its seed."""
-        seed = getattr(estimator, "random_state", 0)
-        return LearnerEntrant(learner, *self._tables(estimator), seed)
+        return LearnerEntrant(learner, *self._tables(estimator), own_seed(estimator))
 
     def _tables(self, estimator: Any) -> tuple[Table, Table | None]:
         """Encoded once for all the estimators that declare the same columns."""
@@ -112,11 +112,11 @@ class Task:
         return self._encoded[key]
 
 
-def shared_setting(estimators: Iterable[Any], setting: str) -> Any:
+def shared_setting(estimators: Iterable[Any], setting: str, same: Callable[..., bool]) -> Any:
     """The costs, or the positive class, that the estimators which have any agree on."""
     found = [own_setting(e, setting) for e in estimators]
     found = [value for value in found if value is not None]
-    if any(value != found[0] for value in found):
+    if not all(same(value, found[0]) for value in found[1:]):
         raise ClearwoodError(
             f"The estimators differ in their {setting}. Say with {setting}= what all are judged by."
         )

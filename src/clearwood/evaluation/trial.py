@@ -123,6 +123,7 @@ class Trial:
             _test_train_ratio=plan.test_train_ratio,
             _apparent=apparent,
             _probabilistic=outcomes[0].probabilistic,
+            _decisions=tuple(outcome.decision for outcome in outcomes if outcome.decision),
         )
 
     def _pooled(self, folds: list[Fold], outcomes: list[Outcome]) -> Predictions:

@@ -85,7 +85,8 @@ def comparison_verdict(
             guessing(evaluations[name])
             if evaluations[name].kind == "constant"
             else "the " * bool(limits) + name
-            for name in names
+            # Last, or the names after it would read as things that it guesses.
+            for name in sorted(names, key=lambda name: evaluations[name].kind == "constant")
             if name not in limits
         ]
         return joined([trees.format(joined(sizes, "or")), *others] if sizes else others)
@@ -122,7 +123,8 @@ def _advice(simplest: Evaluation, name: str, tests: Sequence[Difference], metric
     advice = f"The simplest model that is not measurably worse than the best is {name}"
     if not behind.interval[1] > 0:
         return f"{advice}."
-    return (
-        f"{advice}. It trails by {gap_text(metric, behind.advantage)}, "
-        f"and the true gap could be as much as {gap_text(metric, behind.interval[1])}."
+    gap, most = (
+        gap_text(metric, each, simplest.metrics[metric])
+        for each in (behind.advantage, behind.interval[1])
     )
+    return f"{advice}. It trails by {gap}, and the true gap could be as much as {most}."

@@ -43,10 +43,11 @@ def interval_text(evaluation: Evaluation, metric: str) -> str:
     return "" if math.isnan(ends[0]) else " to ".join(metric_text(metric, e, like) for e in ends)
 
 
-def gap_text(metric: str, gap: float) -> str:
+def gap_text(metric: str, gap: float, like: float) -> str:
+    """To as many places as a score of ``like`` has."""
     if metric.startswith(_SHARES):
         return f"{100 * gap:.1f} points"
-    return metric_text(metric, gap) + " a row" * (metric == "cost")
+    return metric_text(metric, gap, like or None) + " a row" * (metric == "cost")
 
 
 def pvalue_text(pvalue: float) -> str:
@@ -68,6 +69,12 @@ def size_text(evaluation: Evaluation) -> str:
     amount = f"{evaluation.size:,.{int(evaluation.size < 100)}f}".removesuffix(".0")
     one, many = _PARTS.get(evaluation.kind, ("part", "parts"))
     return f"{amount} {one if amount == '1' else many}"
+
+
+def time_text(seconds: float) -> str:
+    if seconds < 0.0995:
+        return f"{max(seconds * 1000, 1):.0f} ms"
+    return f"{seconds:,.{int(seconds < 100)}f} s"
 
 
 def joined(items: list[str], word: str = "and") -> str:

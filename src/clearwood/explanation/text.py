@@ -35,7 +35,7 @@ def described(explanation: "Explanation", model: Model, values: Floats) -> str:
     schema, row = model.schema, Table(model.schema, values[None])
     verdict = f"{name_text(schema.target)} = {name_text(explanation.prediction)}"
     lines = [f"Prediction: {verdict} ({shares_text(schema, explanation.probabilities)})."]
-    lines += filter(None, [model.decision.describe(schema)])
+    lines += model.remarks
     if isinstance(model, Tree):
         body = [*_paths(explanation, model, row), "", _change(explanation, model)]
     elif isinstance(model, RuleSet):

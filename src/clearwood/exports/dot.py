@@ -30,7 +30,7 @@ def to_dot(model: Model) -> str:
         label = _label(name_text(schema.classes[labels[node]]), *facts)
         return f'  n{node} [label={label}, style="rounded,filled"];'
 
-    notes = [f"{model.summary}.", model.decision.describe(schema)]
+    notes = [f"{model.summary}.", *model.remarks]
     if model.blends:
         notes.append("A row with a missing value takes every branch, in proportion to its rows.")
     lines = [

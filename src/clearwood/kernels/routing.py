@@ -23,7 +23,8 @@ STEP = np.dtype(
         "offsets": [0, 0, 8, 12],
     }
 )
-_GAP_GOES_RIGHT, _BY_LEVEL, _UNFINISHED, _FLAG_BITS = 1, 2, 4, 3  # the column is above the flags
+# The lowest flag says that a gap goes right. The column is above the flags.
+_BY_LEVEL, _UNFINISHED, _FLAG_BITS = 2, 4, 3
 # A leaf of one class adds its code to these bits. As a threshold they are NaN, which none exceeds.
 _SOLE_CLASS = 0x7FF8 << 48
 _LANES = 8  # rows that go down together, so that their waits for memory overlap

@@ -2,7 +2,7 @@
 
 import inspect
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from clearwood.errors import ClearwoodError, suggestion
@@ -22,15 +22,23 @@ def build(name: str, settings: Mapping[str, Any] | None = None) -> Learner:
     inner = {
         key.partition("__")[2]: own.pop(key) for key in list(own) if key.startswith("estimator__")
     }
-    if inner or isinstance(own.get("estimator"), str):
-        own["estimator"] = build(own.get("estimator") or "tree", inner)
+    factory = _factory(name)
+    _check_known(name, [*own, *["estimator"] * bool(inner)])
+    if isinstance(own.get("estimator"), str):
+        own["estimator"] = build(own["estimator"], inner)
+    elif inner:  # they change the learner's usual member
+        _check_known(factory.MEMBER, inner)
+        own["estimator"] = factory.usual_member(**inner)
+    learner: Learner = factory(**own)
+    return learner
+
+
+def _check_known(name: str, keys: Iterable[str]) -> None:
     known = settings_of(name)
-    for key in own:
+    for key in keys:
         if key not in known:
             hint = suggestion(key, known) if known else "It has none."
             raise ClearwoodError(f"The learner {name!r} has no setting {key!r}. {hint}")
-    learner: Learner = _factory(name)(**own)
-    return learner
 
 
 def _factory(name: str) -> Any:

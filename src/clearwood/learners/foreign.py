@@ -41,15 +41,6 @@ def as_learner(estimator: Any) -> Learner:
     )
 
 
-def own_setting(estimator: Any, setting: str) -> Any:
-    """A setting of a Clearwood estimator, or else of the one that it wraps."""
-    while hasattr(estimator, "_learner"):
-        if (value := getattr(estimator, setting, None)) is not None:
-            return value
-        estimator = getattr(estimator, "estimator", None)
-    return None
-
-
 @dataclass(frozen=True)
 class Foreign:
     """Fits a clone. A pipeline gets the user's own columns, and a bare classifier gets numbers."""
@@ -223,7 +214,8 @@ class ForeignModel(Model):
     def _state(self) -> State:
         raise ClearwoodError(
             f"This model holds a scikit-learn {type(self.estimator).__name__}, which a model file "
-            "cannot: the file is plain data, never code. Use a Clearwood learner, or pickle it."
+            "cannot: the file is plain data, never code. Use one of Clearwood's own learners; or, "
+            "in Python, pickle it."
         )
 
     @classmethod

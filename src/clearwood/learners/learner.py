@@ -8,7 +8,7 @@ import numpy as np
 
 from clearwood.arrays import Floats
 from clearwood.data.sample import Sample
-from clearwood.errors import ClearwoodError
+from clearwood.errors import ClearwoodError, warn
 from clearwood.learners.settings import check_number, check_whole
 from clearwood.models.decision import cost_matrix
 from clearwood.models.model import Model
@@ -23,6 +23,13 @@ class Learner(Protocol):
 def learn(learner: Learner, sample: Sample, rng: np.random.Generator) -> Model:
     """Fit as if the sample's rows were the whole table. An ensemble's members skip this."""
     return learner.fit(sample.narrowed(), rng)
+
+
+def unwrapped(learner: Learner) -> Learner:
+    """The learner inside any that only weigh or resample its rows, or move its threshold."""
+    while hasattr(learner, "learner"):
+        learner = learner.learner
+    return learner
 
 
 def generator(random_state: Any) -> np.random.Generator:
@@ -43,14 +50,16 @@ class Weighted:
     costs: Any = None
 
     def fit(self, sample: Sample, rng: np.random.Generator) -> Model:
+        tilts = False
         if self.class_weight is not None:
             scale = sample.class_scale(self._class_factors(sample))
+            tilts = not np.allclose(scale, 1)
             sample = sample.reweighted(sample.weights * scale[sample.labels])
-        if self.costs is None:
-            return self.learner.fit(sample, rng)
         costs = cost_matrix(sample.table.schema, self.costs)
-        model = self.learner.fit(replace(sample, costs=costs), rng)
-        return replace(model, decision=replace(model.decision, costs=costs))
+        model = self.learner.fit(sample if costs is None else replace(sample, costs=costs), rng)
+        if costs is not None:
+            model = replace(model, decision=replace(model.decision, costs=costs))
+        return replace(model, rebalanced="weights") if tilts and not model.rebalanced else model
 
     def _class_factors(self, sample: Sample) -> Floats:
         totals = sample.class_totals
@@ -70,5 +79,10 @@ class Weighted:
 
 
 def weighted(learner: Learner, class_weight: Any, costs: Any) -> Learner:
+    if isinstance(class_weight, Mapping) and getattr(learner, "balanced", False):
+        warn(
+            "balanced=True evens the classes out again, which undoes class_weight. "
+            "Give only one of them, or give costs."
+        )
     unchanged = class_weight is None and costs is None
     return learner if unchanged else Weighted(learner, class_weight, costs)

@@ -16,7 +16,7 @@ from clearwood.data.schema import Column, Kind, Label, Schema
 from clearwood.errors import ClearwoodError
 from clearwood.models.conditions import Condition, Interval, IsMissing, Linear, OneOf
 from clearwood.models.decision import Decision
-from clearwood.models.model import Model, require
+from clearwood.models.model import REBALANCINGS, Model, require
 
 _MODELS = {
     "tree": "clearwood.models.tree:Tree",
@@ -34,8 +34,9 @@ _LABELS: tuple[tuple[str, type, Any, Any], ...] = (
     ("$time", datetime.time, datetime.time.isoformat, datetime.time.fromisoformat),
     ("$decimal", Decimal, str, Decimal),
     ("$bytes", bytes, bytes.hex, bytes.fromhex),
-    ("$band", pd.Interval, lambda b: [str(float(b.left)), str(float(b.right)), b.closed],
-     lambda parts: pd.Interval(float(parts[0]), float(parts[1]), parts[2])),
+    ("$float", float, str, float),
+    ("$band", pd.Interval, lambda b: [_write_label(b.left), _write_label(b.right), b.closed],
+     lambda parts: pd.Interval(_read_label(parts[0]), _read_label(parts[1]), parts[2])),
 )  # fmt: skip
 
 
@@ -47,6 +48,7 @@ class Writer:
     def write(self, value: Any) -> Any:
         if isinstance(value, Model):
             state = self.write(value._state())
+            state |= {"rebalanced": value.rebalanced} if value.rebalanced else {}
             return {"$model": value.kind, "decision": self.write(vars(value.decision)), **state}
         if isinstance(value, np.ndarray):
             dtype = value.dtype.newbyteorder("<")
@@ -83,7 +85,9 @@ class Reader:
         parts = {key: self.read(item) for key, item in value.items()}
         if "$model" in parts:
             model = pkgutil.resolve_name(_MODELS[parts["$model"]])._from_state(self.schema, parts)
-            return replace(model, decision=self._decision(**parts["decision"]))
+            decision, rebalanced = self._decision(**parts["decision"]), parts.get("rebalanced")
+            require(rebalanced is None or rebalanced in REBALANCINGS, "rebalancing")
+            return replace(model, decision=decision, rebalanced=rebalanced)
         if "$array" in parts:
             return self._array(parts["$array"], parts["dtype"], parts["shape"])
         if "$condition" in parts:
@@ -175,7 +179,8 @@ def _read_column(name: Any, kind: Any, levels: Any, declared: Any) -> Column:
 
 
 def _write_label(label: Label) -> Any:
-    if isinstance(label, _PLAIN):
+    label = label.item() if isinstance(label, np.number) else label
+    if isinstance(label, _PLAIN) and label not in (math.inf, -math.inf):
         return label
     for tag, kind, write, _ in _LABELS:
         if isinstance(label, kind):

@@ -24,6 +24,7 @@ def leaf_rules(tree: "Tree") -> RuleSet:
     return RuleSet(
         schema=tree.schema,
         decision=tree.decision,
+        rebalanced=tree.rebalanced,
         premises=tuple(leaves.values()),
         shares=tree.shares[nodes],
         counts=tree.counts[nodes],

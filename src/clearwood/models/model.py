@@ -13,6 +13,13 @@ from clearwood.errors import ClearwoodError
 from clearwood.models.decision import Decision
 
 State = dict[str, Any]
+_EVENED = "so its counts and percentages overstate the rarer classes."
+REBALANCINGS = {
+    "over": f"It learned from oversampled rows, {_EVENED}",
+    "under": f"It learned from undersampled rows, {_EVENED}",
+    "smote": f"It learned from real rows and rows made by SMOTE, {_EVENED}",
+    "weights": "It learned with class weights, so its percentages are of weights, not of rows.",
+}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -23,6 +30,7 @@ class Model(ABC):
 
     schema: Schema
     decision: Decision = field(default_factory=Decision)
+    rebalanced: str | None = None  # how the classes' shares were changed before it learned
 
     @property
     def classes(self) -> Array:
@@ -39,8 +47,13 @@ class Model(ABC):
 
     def describe(self) -> str:
         """The model as text, in the user's own column and level names."""
-        heading = [f"{self.summary}.", self.decision.describe(self.schema)]
-        return "\n".join([*filter(None, heading), "", self._body()]).rstrip()
+        return "\n".join([f"{self.summary}.", *self.remarks, "", self._body()]).rstrip()
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a reader must know of how it decides and what its figures mean, as sentences."""
+        said = self.decision.describe(self.schema), REBALANCINGS.get(self.rebalanced or "")
+        return list(filter(None, said))
 
     def probabilities(self, table: Table, rows: Ints | None = None) -> Floats:
         """As :meth:`predict_proba`, for some or all rows of a table that is already encoded."""

@@ -53,6 +53,11 @@ class Tree(Model):
         return f"Tree for {name_text(self.schema.target)}: {size}, depth {self.depth:,}, {rows}"
 
     @property
+    def remarks(self) -> list[str]:
+        tempered = "Percentages are tempered, so that a few rows never make a certainty."
+        return super().remarks + [tempered] * (self.smoothed is not None)
+
+    @property
     def is_leaf(self) -> Bools:
         return np.asarray(self.nodes["kind"] == LEAF)
 

@@ -1,6 +1,7 @@
 """A comparison as parts of a page."""
 
 import math
+from functools import partial
 
 from clearwood.evaluation import Comparison, Sizes
 from clearwood.evaluation.verdicts import guessing
@@ -11,6 +12,7 @@ from clearwood.evaluation.wording import (
     metric_text,
     pvalue_text,
     size_text,
+    time_text,
 )
 from clearwood.reporting.blocks import Cell, Grid, Number, Picture, Tile
 from clearwood.reporting.evaluation_blocks import metric_title
@@ -51,23 +53,26 @@ def ranking_grid(comparison: Comparison) -> Grid:
         evaluation = comparison[name]
         scores = [
             Number(value, metric_text(metric, value), note=interval_text(evaluation, metric))
-            for metric in comparison.shown_metrics
+            for metric in comparison._shown_metrics
             for value in [evaluation.metrics[metric]]
         ]
         size = Number(evaluation.size or math.nan, size_text(evaluation))
-        rows.append([name, *scores, size])
-    titles = [metric_title(comparison[comparison.best], m) for m in comparison.shown_metrics]
+        seconds = evaluation.fit_seconds
+        fit = Number(seconds, "" if name == comparison.baseline else time_text(seconds))
+        rows.append([name, *scores, size, fit])
+    titles = [metric_title(comparison[comparison.best], m) for m in comparison._shown_metrics]
     caption = "Each estimate stands above its 95% interval."
-    return Grid("", ["Learner", *titles, "Size"], rows, caption, sorts=True)
+    return Grid("", ["Learner", *titles, "Size", "Fit"], rows, caption, sorts=True)
 
 
 def differences_grid(comparison: Comparison) -> Grid:
     metric = comparison.metric
+    gap = partial(gap_text, metric, like=comparison[comparison.best].metrics[metric])
     rows: list[list[Cell]] = [
         [
             test.second,
-            Number(test.advantage, gap_text(metric, test.advantage)),
-            Number(test.advantage, _between(metric, *test.interval)),
+            Number(test.advantage, gap(test.advantage)),
+            Number(test.advantage, _between(*map(gap, test.interval))),
             Number(test.adjusted_pvalue, pvalue_text(test.adjusted_pvalue)),
             "measurably worse" if test.significant else "could be chance",
         ]
@@ -78,6 +83,6 @@ def differences_grid(comparison: Comparison) -> Grid:
     return Grid(f"Against the best, {comparison.best}", headings, rows, caption)
 
 
-def _between(metric: str, low: float, high: float) -> str:
+def _between(low: str, high: str) -> str:
     """The unit is said once."""
-    return f"{gap_text(metric, low).split()[0]} to {gap_text(metric, high)}"
+    return f"{low.split()[0]} to {high}"

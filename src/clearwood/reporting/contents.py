@@ -20,8 +20,8 @@ from clearwood.reporting.slider import slider
 _LONGEST_TITLE = 56
 _UNTESTED = (
     "This report has no estimate of how the model does on new rows.",
-    "Its figures are of the training rows, and so flatter it. For an estimate, use clearwood fit "
-    "with its test left on, or give report the result of clearwood.evaluate as evaluation.",
+    "Its figures are of the training rows, and so flatter it. For an estimate, run clearwood fit "
+    "without --no-estimate; or, in Python, call report with evaluation=clearwood.evaluate(...).",
 )
 
 
@@ -111,6 +111,8 @@ def _threshold_section(
             "These are the test predictions, decided again. The slider does not change the model, "
             "and a threshold that is picked here will look a little better than it is."
         )
+        if len({decision.threshold for decision in evaluation._decisions}) > 1:
+            caution += " Each fold tuned its own threshold, so no single one gives their decisions."
         yield Section("threshold", title, [it, Note("aside", caution)])
 
 

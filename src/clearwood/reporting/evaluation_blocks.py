@@ -38,6 +38,8 @@ _OF_ONE_CLASS = ("recall", "specificity")  # their means add nothing to balanced
 def tiles(evaluation: Evaluation) -> list[Tile]:
     label = evaluation.positive
     wanted = ["cost", "accuracy", "balanced_accuracy" if label is None else "recall", "auc"]
+    if (deciding := evaluation.settings.get("metric", "accuracy")) not in wanted:
+        wanted = [deciding, *wanted][:4]
     return [
         Tile(
             metric_title(evaluation, metric),
@@ -125,7 +127,8 @@ def curve_pictures(result: Evaluation | Comparison) -> list[Picture]:
         captions[curves.plot_calibration] = "On the grey line, probabilities mean what they say."
         captions[curves.plot_cost] = "The lowest point is picked in hindsight, and flatters."
     return [
-        plotted(plot, result, caption, positive=focus(one)) for plot, caption in captions.items()
+        plotted(plot, result, caption, curves.curves_size(result), positive=focus(one))
+        for plot, caption in captions.items()
     ]
 
 

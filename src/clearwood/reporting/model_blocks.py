@@ -27,8 +27,7 @@ _PAGE_WIDTH, _WIDEST = 690, 920  # points: a wider drawing shrinks, and its word
 
 
 def model_blocks(model: Model) -> Iterator[Block]:
-    if decision := model.decision.describe(model.schema):
-        yield decision
+    yield from model.remarks
     if isinstance(model, Tree):
         yield from _tree_blocks(model)
     elif isinstance(model, RuleSet):
@@ -55,8 +54,6 @@ def _tree_blocks(tree: Tree) -> Iterator[Block]:
         yield _tree_picture(tree)
     branches = outline(tree, _MOST_LISTED, _DEEPEST_LISTED)
     caption = "Follow the conditions that a row meets, down to its prediction."
-    if tree.smoothed is not None:
-        caption += " Probabilities are tempered, so that a few rows never make a certainty."
     if tree.blends:
         caption += " A row that lacks a tested value goes down every branch, in proportion."
     if hidden := sum(branch.leaves for branch in branches if branch.is_folded):

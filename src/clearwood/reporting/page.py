@@ -80,6 +80,18 @@ def _check_belongs(evaluation: Any, model: Model) -> None:
             f"The evaluation has the classes {listing(evaluation.classes)}, but the model has "
             f"{listing(model.schema.classes)}. Evaluate the same estimator on the same table."
         )
+    tested, own = evaluation.schema, model.schema
+    named = tested.columns and tested.named and own.named
+    if named and (odd := sorted(set(tested.input_names) ^ set(own.input_names))):
+        raise ClearwoodError(
+            f"Only one of the evaluation and the model has {listing(odd, 5)} among its columns. "
+            "Evaluate the same estimator on the same table."
+        )
+    if evaluation._decisions and evaluation.kind != model.kind:
+        raise ClearwoodError(
+            f"The evaluation is of {evaluation.name}, which gives another kind of model than "
+            f"this: {model.summary}. Evaluate the same estimator on the same table."
+        )
 
 
 def _sentences(given: Iterable[str] | None) -> tuple[str, ...]:

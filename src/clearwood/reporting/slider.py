@@ -1,5 +1,7 @@
 """What each threshold would have done to the test rows."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from clearwood.arrays import Floats
@@ -7,7 +9,7 @@ from clearwood.data.schema import Label
 from clearwood.evaluation import Evaluation
 from clearwood.evaluation.metrics import ratio
 from clearwood.evaluation.wording import metric_text
-from clearwood.models.decision import TIE, Decision
+from clearwood.models.decision import TIE, Decision, typical
 from clearwood.models.text import amount_text, name_text
 from clearwood.reporting.blocks import Slider, Sweep
 
@@ -26,7 +28,8 @@ def slider(evaluation: Evaluation, label: Label, decision: Decision | None) -> S
     if len(classes) > 2:
         common = np.argsort(-totals, kind="stable")[:_MOST_CLASSES].tolist()
         codes += sorted(code for code in common if totals[code] and code != first)
-    decision = decision or Decision(evaluation.costs)
+    if decision is None:
+        decision = replace(typical(evaluation._decisions or [Decision()]), costs=evaluation.costs)
     measures = [*_SHARES, "Rows wrong" if evaluation.costs is None else "Cost per row"]
     return Slider(measures, [_sweep(evaluation, code, decision) for code in codes], other)
 

@@ -1,8 +1,6 @@
 import json
-import os
 from datetime import date, datetime
 from decimal import Decimal
-from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -169,14 +167,6 @@ def test_a_names_file_of_prose_is_passed_over(read, write):
     assert read("5.1,3.5,a\n4.9,3.0,a\n", "t.data").frame.shape == (2, 3)
 
 
-@pytest.fixture
-def public():
-    folder = Path(os.environ.get("CLEARWOOD_DATA", "../shared/data"))
-    if not folder.is_dir():
-        pytest.skip("the public tables are absent: set CLEARWOOD_DATA")
-    return folder
-
-
 @pytest.mark.parametrize(
     ("name", "shape"),
     [
@@ -192,19 +182,24 @@ def public():
         ("titanic.csv", (891, 12)),
     ],
 )
-def test_files_as_people_download_them(public, name, shape):
-    reading = read_file(public / "raw" / name)
+def test_files_as_people_download_them(public_data, name, shape):
+    reading = read_file(public_data / "raw" / name)
     assert (reading.frame.shape, reading.warnings) == (shape, ())
 
 
-def test_clean_tables_are_read_as_pandas_reads_them(public):
-    tables = json.loads((public / "suite" / "suite.json").read_text())["tables"]
+def test_clean_tables_are_read_as_pandas_reads_them(public_data):
+    tables = json.loads((public_data / "suite" / "suite.json").read_text())["tables"]
     assert tables
     for name, table in tables.items():
-        path, text = public / "suite" / f"{name}.csv", (*table["categorical"], "class")
+        path, text = public_data / "suite" / f"{name}.csv", (*table["categorical"], "class")
         peer = pd.read_csv(
             path, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=""
         )
         reading = read_file(path, ReadOptions(categorical=text))
         assert_frame_equal(reading.frame.fillna(float("nan")), peer, check_dtype=False)
         assert reading.warnings == ()
+
+
+def test_an_option_of_another_format_is_pointed_out(read):
+    [warning] = read("x,y\n1,a\n2,b\n", sheet="2024").warnings
+    assert warning.startswith("--sheet means nothing")

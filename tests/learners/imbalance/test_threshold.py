@@ -48,3 +48,17 @@ def test_dearer_misses_lower_the_tuned_threshold():
         for cost in (1, 20)
     )
     assert dear < cheap / 2
+
+
+def test_the_out_of_bag_accuracy_is_that_of_the_threshold():
+    forest = cw.RandomForestClassifier(n_estimators=30, oob_score=True)
+    shares = forest.fit(X, y).oob_decision_function_[:, 1]
+    moved = cw.ThresholdClassifier(forest, threshold=0.05).fit(X, y)
+    expected = metrics.accuracy_score(y, shares >= 0.05 - 1e-9)
+    assert expected < forest.oob_score_ - 0.1
+    assert f"Out-of-bag accuracy: {expected:.1%}" in moved.describe()
+
+
+def test_a_soft_vote_keeps_its_members_threshold():
+    bagged = cw.BaggingClassifier(cw.ThresholdClassifier("bayes", threshold=0.05)).fit(X, y)
+    assert (bagged.predict(X) == (bagged.predict_proba(X)[:, 1] >= 0.05)).all()

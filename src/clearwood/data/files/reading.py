@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _DEFAULTS = ReadOptions()
 _SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
+_ONLY_FOR = {"sheet": ["excel"], "delimiter": ["delimited"], "skip": ["delimited", "excel"]}
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,11 @@ def open_source(
 def blocks_of(source: Source) -> Iterator[Block]:
     empty = True
     try:
-        for block in import_module(f"{__package__}.{format_of(source.path)}").blocks(source):
+        form = format_of(source.path)
+        for option, forms in _ONLY_FOR.items():
+            if getattr(source.options, option) is not None and form not in forms:
+                source.warnings.add(f"--{option} means nothing for a file of this format.")
+        for block in import_module(f"{__package__}.{form}").blocks(source):
             empty = False
             yield block
     except UnicodeError:

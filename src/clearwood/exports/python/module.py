@@ -50,7 +50,7 @@ def to_python(model: Model) -> str:
     functions.write(model, "model")
     used = [c for c, is_used in zip(schema.columns, used_columns(model), strict=True) if is_used]
     levels = [f"    {c.name!r}: {_as_set(c)},\n" for c in used if c.has_levels]
-    about = filter(None, [f"{model.summary}.", model.decision.describe(schema)])
+    about = [f"{model.summary}.", *model.remarks]
     text = _MODULE.format(
         about="\n".join(f"# {line}" for line in about),
         classes=", ".join(map(_label, schema.classes, plain_labels(schema))),

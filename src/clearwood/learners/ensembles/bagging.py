@@ -1,7 +1,7 @@
 """Bagging: each member learns from a bootstrap sample, and all have an equal vote."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from clearwood.learners.foreign import as_learner
 from clearwood.learners.learner import Learner
 from clearwood.learners.settings import check_choice, check_flag, check_whole
 from clearwood.learners.trees.presets import tree
-from clearwood.models.decision import Decision
+from clearwood.models.decision import Decision, typical
 from clearwood.models.ensemble import Ensemble
 from clearwood.models.model import Model
 from clearwood.work import checkpoint, run_jobs, thread_count
@@ -21,6 +21,9 @@ from clearwood.work import checkpoint, run_jobs, thread_count
 
 @dataclass(frozen=True, kw_only=True)
 class Bagging:
+    MEMBER: ClassVar = "tree"
+    usual_member: ClassVar = staticmethod(tree)
+
     estimator: Any = None  # whatever as_learner takes; a full tree by default
     n_estimators: int = 10
     voting: str = "soft"
@@ -41,7 +44,7 @@ class Bagging:
         return {**vars(self), "executor": None}
 
     def fit(self, sample: Sample, rng: np.random.Generator) -> Ensemble:
-        learner = tree() if self.estimator is None else as_learner(self.estimator)
+        learner = self.usual_member() if self.estimator is None else as_learner(self.estimator)
         fitted = run_jobs(
             _fit_member,
             _Plan(learner, sample, Line.of(sample), self.balanced, self.oob_score),
@@ -60,10 +63,11 @@ class Bagging:
             votes=np.ones(self.n_estimators),
             hard=self.voting == "hard",
         )
+        decision = Decision(sample.costs)
         if sample.costs is None and not model.hard:
-            # Averaging drops the members' decisions, and would drop any costs of theirs too.
-            sample = replace(sample, costs=model.members[0].decision.costs)
-            model = replace(model, decision=Decision(sample.costs))
+            # Averaging drops the members' decisions, and with them their costs or threshold.
+            decision = typical([member.decision for member in model.members])
+        model = replace(model, decision=decision)
         if self.oob_score:
             return _with_out_of_bag(model, sample, [unseen for _, unseen in fitted], self.n_jobs)
         return model
@@ -105,16 +109,22 @@ def _with_out_of_bag(
     run_jobs(add_votes, None, stretches, label="Judging out-of-bag rows", n_jobs=n_jobs)
     with np.errstate(invalid="ignore"):
         probabilities = totals / totals.sum(axis=1, keepdims=True)
-    judged = ~np.isnan(probabilities[sample.rows, 0])
-    if not judged.all():
+    if unjudged := int(np.isnan(probabilities[sample.rows, 0]).sum()):
         warn(
-            f"The out-of-bag score leaves out {counted(int(np.sum(~judged)), 'row')} that every "
+            f"The out-of-bag score leaves out {counted(unjudged, 'row')} that every "
             "member learned from. Raise n_estimators, or use cross-validation."
         )
-    accuracy = None
-    if judged.any():
-        rows = sample.rows[judged]
-        decided = Decision(sample.costs).decide(table.schema, probabilities[rows])
-        cases = None if table.weights is None else table.weights[rows]
-        accuracy = float(np.average(decided == sample.labels[judged], weights=cases))
-    return replace(model, oob_accuracy=accuracy, oob_probabilities=probabilities)
+    return judged_out_of_bag(replace(model, oob_probabilities=probabilities), sample)
+
+
+def judged_out_of_bag(model: Ensemble, sample: Sample) -> Ensemble:
+    """With the out-of-bag accuracy of the decision that it has now."""
+    if model.oob_probabilities is None:
+        return model
+    judged = ~np.isnan(model.oob_probabilities[sample.rows, 0])
+    if not judged.any():
+        return model
+    rows, cases = sample.rows[judged], sample.table.weights
+    right = model.decide(model.oob_probabilities[rows]) == sample.labels[judged]
+    accuracy = np.average(right, weights=None if cases is None else cases[rows])
+    return replace(model, oob_accuracy=float(accuracy))

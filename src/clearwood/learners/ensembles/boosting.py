@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from clearwood.data.sample import Sample
 from clearwood.errors import warn
 from clearwood.learners.drawing import Line
 from clearwood.learners.foreign import as_learner
-from clearwood.learners.learner import Learner
+from clearwood.learners.learner import Learner, unwrapped
 from clearwood.learners.settings import check_choice, check_flag, check_number, check_whole
 from clearwood.learners.trees.learner import TreeLearner
 from clearwood.learners.trees.presets import tree
@@ -27,6 +27,8 @@ _LIGHTEST = 1e-12  # no row falls below this share of its first weight, so none 
 
 @dataclass(frozen=True, kw_only=True)
 class AdaBoost:
+    MEMBER: ClassVar = "tree"
+
     estimator: Any = None  # whatever as_learner takes; a stump by default
     n_estimators: int = 50
     algorithm: str = "samme"
@@ -43,6 +45,11 @@ class AdaBoost:
             check_number("learning_rate", self.learning_rate, 0, 1, above=True)
         check_choice("voting", self.voting, ("hard", "soft"))
         check_flag("balanced", self.balanced)
+
+    @staticmethod
+    def usual_member(**settings: Any) -> Learner:
+        """A stump, unless the settings give it another size."""
+        return tree(**settings if "max_leaf_nodes" in settings else {"max_depth": 1} | settings)
 
     @property
     def _resamples(self) -> bool:
@@ -72,12 +79,12 @@ class AdaBoost:
         self, sample: Sample, rng: np.random.Generator
     ) -> tuple[list[Model], list[float], Floats]:
         """The members, their votes, and the total vote of each row for each class."""
-        learner = tree(max_depth=1) if self.estimator is None else as_learner(self.estimator)
+        learner = self.usual_member() if self.estimator is None else as_learner(self.estimator)
         rows, cases = sample.rows, float(sample.class_totals.sum())
         rivals = 1 if self.algorithm == "m1" else int(np.count_nonzero(sample.class_totals)) - 1
         line = Line.of(sample) if self._resamples or self.balanced else None
         first = weights = self._first_weights(sample)
-        rate = self._rate(learner)
+        rate = self._rate(unwrapped(learner))
         lightest, totals = _LIGHTEST * first, np.zeros((len(rows), sample.n_classes))
         cells = np.arange(0, totals.size, sample.n_classes)
         members: list[Model] = []

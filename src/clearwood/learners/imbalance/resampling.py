@@ -1,14 +1,16 @@
 """Making the classes equally common in the training rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from clearwood.data.sample import Sample
+from clearwood.errors import warn
 from clearwood.learners.drawing import Line
 from clearwood.learners.imbalance.smote import smote
 from clearwood.learners.learner import Learner
 from clearwood.learners.settings import check_choice, check_whole
+from clearwood.models.ensemble import Ensemble
 from clearwood.models.model import Model
 
 METHODS = ("over", "under", "smote")
@@ -25,7 +27,11 @@ class Resampled:
         check_whole("k_neighbors", self.k_neighbors, 1)
 
     def fit(self, sample: Sample, rng: np.random.Generator) -> Model:
-        return self.learner.fit(self.resample(sample, rng), rng)
+        model = self.learner.fit(self.resample(sample, rng), rng)
+        if isinstance(model, Ensemble) and model.oob_probabilities is not None:
+            warn("An out-of-bag score of resampled rows would mislead, so there is none.")
+            model = replace(model, oob_accuracy=None, oob_probabilities=None)
+        return replace(model, rebalanced=self.method)
 
     def resample(self, sample: Sample, rng: np.random.Generator) -> Sample:
         """A copy of a row is more weight on it, so no inner fold can part the two."""

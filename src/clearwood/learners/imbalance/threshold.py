@@ -10,9 +10,11 @@ from clearwood.arrays import Floats, Ints
 from clearwood.data.inner import inner_folds
 from clearwood.data.sample import Sample
 from clearwood.errors import warn
+from clearwood.learners.ensembles.bagging import judged_out_of_bag
 from clearwood.learners.learner import Learner
 from clearwood.learners.settings import check_choice, check_number
 from clearwood.models.decision import Decision
+from clearwood.models.ensemble import Ensemble
 from clearwood.models.model import Model
 from clearwood.work import run_jobs
 
@@ -34,6 +36,7 @@ _SCORES: dict[str, Callable[[Floats, Floats, Floats, Floats], Floats]] = {
     "specificity": lambda tp, fp, fn, tn: tn / (tn + fp),
 }
 METRICS = (*_SCORES, "accuracy", "cost")
+_ONE_SIDED = ("precision", "recall", "specificity")
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,11 @@ class Thresholded:
     def __post_init__(self) -> None:
         if isinstance(self.threshold, str):
             check_choice("threshold", self.threshold, METRICS)
+            if self.threshold in _ONE_SIDED:
+                warn(
+                    f"Tuning for {self.threshold} alone counts only one kind of mistake, so the "
+                    "threshold will be extreme. f1, f2 and costs weigh both kinds."
+                )
         elif self.threshold is not None:
             check_number("threshold", self.threshold, 0, 1)
 
@@ -58,12 +66,15 @@ class Thresholded:
         if threshold is None:
             missed, false_alarm = sample.regrets.sum(axis=1)[[positive, positive - 1]]
             if sample.n_classes > 2 or np.diag(sample.regrets).any() or not missed + false_alarm:
+                if self.positive is not None and sample.costs is None:
+                    warn("positive changes nothing without a threshold. Give one, such as 0.3.")
                 return model  # no one threshold states these costs; the model decides by them
             threshold = round(false_alarm / (false_alarm + missed), 10)
         elif isinstance(threshold, str):
             threshold = self._tuned(sample, positive, threshold, rng)
         decision = replace(model.decision, positive=positive, threshold=float(threshold))
-        return replace(model, decision=decision)
+        model = replace(model, decision=decision)
+        return judged_out_of_bag(model, sample) if isinstance(model, Ensemble) else model
 
     def _tuned(self, sample: Sample, positive: int, metric: str, rng: np.random.Generator) -> float:
         """Tune on probabilities that each row got from a model that never saw it."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from clearwood.data.inner import inner_folds
 from clearwood.data.sample import Sample
-from clearwood.errors import ClearwoodError
+from clearwood.errors import ClearwoodError, warn
 from clearwood.learners.settings import check_choice, check_number
 from clearwood.learners.trees.complexity import cross_validated_alpha, prune_at
 from clearwood.learners.trees.grow import Growth, grow
@@ -15,6 +15,7 @@ from clearwood.learners.trees.prune import pessimistic, reduced_error
 from clearwood.models.tree import Tree
 
 _PRUNINGS = (None, "cost_complexity", "pessimistic", "reduced_error")
+_CONFIDENCE = 0.25
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,14 @@ class TreeLearner:
     growth: Growth = field(default_factory=Growth)
     pruning: str | None = None
     ccp_alpha: float | None = None  # None is chosen by cross-validation
-    confidence: float = 0.25
+    confidence: float = _CONFIDENCE
     layout: Layout | None = None  # bins that a forest made for all its trees
 
     def __post_init__(self) -> None:
         check_choice("pruning", self.pruning, _PRUNINGS)
         check_number("confidence", self.confidence, 1e-15, 0.5)
+        if self.confidence != _CONFIDENCE and self.pruning != "pessimistic":
+            warn("confidence changes nothing unless pruning='pessimistic'.")
         if self.ccp_alpha is not None:
             check_number("ccp_alpha", self.ccp_alpha, 0)
             if self.ccp_alpha and self.pruning not in (None, "cost_complexity"):

@@ -16,18 +16,19 @@ from clearwood.evaluation import Comparison, Evaluation
 from clearwood.evaluation.wording import metric_text
 from clearwood.models.text import name_text
 from clearwood.reporting.colours import MUTED, PALETTE
-from clearwood.reporting.plots.canvas import axes, finish, key, shortened
+from clearwood.reporting.plots.canvas import SQUARE, Size, axes, finish, key, shortened
 from clearwood.reporting.plots.subjects import evaluations_in
 
 Subject = Evaluation | Comparison
 _DASHES = ("-", (0, (5, 1.5)), (0, (1.5, 1)), (0, (5, 1, 1, 1)))
 _CURVE = "curve"
 _UNIT = (-0.02, 1.02)
+_MOST_INSIDE = 4  # lines in a key that lies over the curves
 
 
 def plot_roc(subject: Subject, *, positive: Label = None, ax: Axes | None = None) -> Axes:
     """The share of the class that is found, against the share of other rows wrongly flagged."""
-    evaluations, ax = evaluations_in(subject), axes(ax)
+    evaluations, ax = evaluations_in(subject), axes(ax, curves_size(subject))
     for evaluation in evaluations:
         roc = evaluation.roc(positive)
         words = f"AUC {metric_text('auc', roc.auc)}"
@@ -43,7 +44,7 @@ def plot_precision_recall(
     subject: Subject, *, positive: Label = None, ax: Axes | None = None
 ) -> Axes:
     """How often a flag is right, against the share of the class that is found."""
-    evaluations, ax = evaluations_in(subject), axes(ax)
+    evaluations, ax = evaluations_in(subject), axes(ax, curves_size(subject))
     for evaluation in evaluations:
         curve = evaluation.precision_recall(positive)
         # Steps, since precision does not run in a straight line between two thresholds.
@@ -59,7 +60,7 @@ def plot_precision_recall(
 
 def plot_lift(subject: Subject, *, positive: Label = None, ax: Axes | None = None) -> Axes:
     """How many times commoner the class is among the top-ranked rows than among all."""
-    evaluations, ax = evaluations_in(subject), axes(ax)
+    evaluations, ax = evaluations_in(subject), axes(ax, curves_size(subject))
     targeted = np.linspace(0.01, 1, 199)
     for evaluation in evaluations:
         curve = evaluation.lift(positive)
@@ -78,7 +79,7 @@ def plot_calibration(
     subject: Subject, *, positive: Label = None, bins: int = 10, ax: Axes | None = None
 ) -> Axes:
     """What happened, against what was predicted. A larger dot stands for more rows."""
-    evaluations, ax = evaluations_in(subject), axes(ax)
+    evaluations, ax = evaluations_in(subject), axes(ax, curves_size(subject))
     for evaluation in evaluations:
         curve = evaluation.calibration(positive, bins)
         words = f"mean gap {100 * curve.error:.1f} points"
@@ -94,7 +95,7 @@ def plot_calibration(
 
 def plot_cost(subject: Subject, *, positive: Label = None, ax: Axes | None = None) -> Axes:
     """The cost per row at each threshold, with the lowest marked. With no costs, the error rate."""
-    evaluations, ax = evaluations_in(subject), axes(ax)
+    evaluations, ax = evaluations_in(subject), axes(ax, curves_size(subject))
     metric = "error" if evaluations[0].costs is None else "cost"
     for evaluation in evaluations:
         curve = evaluation.cost_curve(positive)
@@ -108,6 +109,12 @@ def plot_cost(subject: Subject, *, positive: Label = None, ax: Axes | None = Non
     name, y = ("Error", "Rows wrong") if metric == "error" else ("Cost", "Cost per row")
     title, x = _title(f"{name} by threshold", curve.positive), "Probability at which it is flagged"
     return finish(ax, title, x, y, percent="xy" if metric == "error" else "x")
+
+
+def curves_size(subject: Subject) -> Size:
+    """Taller, where the key goes below the axes."""
+    count = len(evaluations_in(subject))
+    return SQUARE[0], SQUARE[1] + 0.18 * count * (count > _MOST_INSIDE)
 
 
 def _curves(ax: Axes) -> list[Line2D]:
@@ -134,7 +141,11 @@ def _from_zero(ax: Axes) -> None:
 
 
 def _key(ax: Axes, place: str) -> None:
-    key(ax, [(line, str(line.get_label())) for line in _curves(ax)], loc=place)
+    entries = [(line, str(line.get_label())) for line in _curves(ax)]
+    if len(entries) <= _MOST_INSIDE:
+        key(ax, entries, loc=place)
+    else:  # the padding, in letters, clears the axis's labels
+        key(ax, entries, loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=4.5)
 
 
 def _title(name: str, label: Label) -> str:

@@ -1,0 +1,29 @@
+"""Settings of estimators that lie one inside another."""
+
+from collections.abc import Iterator
+from typing import Any
+
+
+def own_setting(estimator: Any, setting: str) -> Any:
+    """A setting of a Clearwood estimator, or else of the one that it wraps."""
+    values = (getattr(each, setting, None) for each in _nested(estimator))
+    return next((value for value in values if value is not None), None)
+
+
+def own_seed(estimator: Any) -> Any:
+    """One seed serves them all: the outermost that was not left at 0."""
+    seeds = (getattr(each, "random_state", 0) for each in _nested(estimator))
+    return next((seed for seed in seeds if seed != 0), 0)
+
+
+def decider(estimator: Any) -> Any:
+    """The classifier at the end of any scikit-learn pipelines and searches."""
+    if hasattr(estimator, "steps"):
+        return decider(estimator.steps[-1][1])
+    return decider(estimator.estimator) if hasattr(estimator, "refit") else estimator
+
+
+def _nested(estimator: Any) -> Iterator[Any]:
+    while hasattr(estimator, "_learner"):
+        yield estimator
+        estimator = getattr(estimator, "estimator", None)
