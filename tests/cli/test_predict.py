@@ -132,9 +132,9 @@ def test_memory_does_not_grow_with_the_file(cli, tmp_path, model_file, batches_o
 
 
 def test_json_has_numbers_as_numbers(cli, model_file, tmp_path):
-    (data := tmp_path / "t.csv").write_text("id,x,colour\n007,1.5,red\n008,,blue\n")
+    (data := tmp_path / "t.csv").write_text("id,x,colour\n007,1.234e-14,red\n008,,blue\n")
     rows = json.loads(cli("predict", model_file, data, "--json").stdout)
-    assert [(row["id"], row["x"]) for row in rows] == [("007", 1.5), ("008", None)]
+    assert [(row["id"], row["x"]) for row in rows] == [("007", 1.234e-14), ("008", None)]
 
 
 @pytest.mark.parametrize(

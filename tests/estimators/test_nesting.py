@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
@@ -19,6 +21,7 @@ def test_the_outermost_seed_that_was_given_counts(wrapper):
         return wrapper(forest, random_state=outer)
 
     one, two, overruled = (nested(*s).fit(X, y).predict_proba(X) for s in ([1], [2], [1, 2]))
+    assert (nested(None).fit(X, y).predict_proba(X) == nested(0).fit(X, y).predict_proba(X)).all()
     assert (one != two).any()
     assert (two == overruled).all()
     losses = {cw.evaluate(nested(seed), X, y, folds=2).metrics["log_loss"] for seed in (1, 2)}
@@ -51,6 +54,13 @@ def test_costs_behind_a_pipeline_or_a_search_judge_it(around):
     assert wrapped.notes == bare.notes
 
 
+def test_a_classifier_that_refits_itself_is_no_search():
+    class Refitting(DummyClassifier):
+        refit = True
+
+    assert cw.evaluate(Refitting(), X, y, folds=2).metrics["balanced_accuracy"] == 0.5
+
+
 def test_costs_are_compared_by_what_they_mean():
     costs = {"short": {"b": 5}, "long": {"b": {"a": 5}}}
     trees = {name: cw.TreeClassifier(max_depth=1, costs=each) for name, each in costs.items()}
@@ -64,6 +74,7 @@ def test_costs_are_compared_by_what_they_mean():
         (cw.TreeClassifier(confidence=0.01), "confidence changes nothing"),
         (cw.ThresholdClassifier(STUMP, threshold="recall"), "only one kind of mistake"),
         (cw.ThresholdClassifier(STUMP, positive="a"), "without a threshold"),
+        (cw.BaggingClassifier(cw.ThresholdClassifier(STUMP, threshold=0.2)), "members' thresholds"),
         (cw.BaggingClassifier(STUMP, balanced=True, class_weight={"a": 9}), "undoes class_weight"),
     ],
 )
@@ -88,7 +99,12 @@ def test_resampled_rows_give_no_out_of_bag_score():
     ],
 )
 def test_a_model_says_when_its_figures_are_not_the_rows_own(estimator, words, tmp_path):
-    cw.save(estimator.fit(X, y), tmp_path / "model")
+    uneven = y.where(np.arange(len(y)) % 3 > 0, "a")
+    cw.save(estimator.fit(X, uneven), tmp_path / "model")
     model = cw.load(tmp_path / "model")
     for text in model.describe(), str(cw.explain(model, X[:1])[0]), cw.export(model, "python"):
         assert words in " ".join(text.split())
+
+
+def test_resampling_even_classes_leaves_nothing_to_say():
+    assert cw.ResampledClassifier(STUMP).fit(X, y).describe() == clone(STUMP).fit(X, y).describe()

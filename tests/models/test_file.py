@@ -171,3 +171,10 @@ def test_bands_as_labels_come_back_as_they_were(edges, tmp_path):
     model = cw.TreeClassifier().fit(np.arange(4.0)[:, None], bands)
     cw.save(model, tmp_path / "model")
     assert list(map(str, cw.load(tmp_path / "model").classes)) == list(map(str, model.classes_))
+
+
+def test_a_label_that_would_not_come_back_is_refused(tmp_path):
+    edges = pd.to_datetime(["2020-01", "2020-07", "2021-01"]).tz_localize("Europe/Paris")
+    model = cw.TreeClassifier().fit([[0], [1]], pd.Series(pd.IntervalIndex.from_breaks(edges)))
+    with pytest.raises(cw.ClearwoodError, match="Turn the labels into text"):
+        cw.save(model, tmp_path / "model")

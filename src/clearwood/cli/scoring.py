@@ -16,7 +16,7 @@ import pandas as pd
 
 from clearwood.cli.loading import announce, ignored_columns, read_options
 from clearwood.cli.options import FileOptions
-from clearwood.cli.terminal import tell
+from clearwood.cli.terminal import json_text, tell
 from clearwood.data.encode import encode_for
 from clearwood.data.files import read_batches
 from clearwood.data.schema import Kind, Schema
@@ -61,7 +61,9 @@ class Scorer:
         scores.insert(0, "prediction", model.classes.take(model.decide(probabilities)))
         scored = pd.concat([_typed(work) if self.as_json else work.given, scores], axis=1)
         if self.as_json:
-            records = scored.to_json(orient="records", date_format="iso", double_precision=15)
+            # Not pandas' own JSON, which rounds small numbers away.
+            cells = scored.astype(object).where(scored.notna(), None)
+            records = json_text(cells.to_dict("records"))
             return Piece(len(scored), ("[" if work.first else ",") + records[1:-1])
         header = _csv(pd.DataFrame([list(scored.columns)]), self.verbatim) if work.first else ""
         return Piece(len(scored), header + _csv(scored, self.verbatim))
@@ -74,7 +76,12 @@ def _typed(work: Work) -> Any:
         for at, column in enumerate(work.table.schema.columns)
         if column.kind is Kind.NUMERIC
     }
-    return pd.DataFrame({name: numbers.get(name, cells) for name, cells in work.given.items()})
+    return pd.DataFrame(
+        {
+            name: cells if cells.dtype.kind in "iuf" else numbers.get(name, cells)
+            for name, cells in work.given.items()
+        }
+    )
 
 
 def scored_pieces(scorer: Scorer, data: Path, options: FileOptions, client: Any) -> Iterator[Piece]:

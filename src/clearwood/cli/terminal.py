@@ -30,7 +30,11 @@ def tell(text: str) -> None:
 
 
 def say_json(result: Any) -> None:
-    print(json.dumps(_plain(result), indent=2, default=str))
+    print(json_text(result, indent=2))
+
+
+def json_text(result: Any, indent: int | None = None) -> str:
+    return json.dumps(_plain(result), indent=indent, default=str)
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> None:

@@ -11,16 +11,17 @@ def own_setting(estimator: Any, setting: str) -> Any:
 
 
 def own_seed(estimator: Any) -> Any:
-    """One seed serves them all: the outermost that was not left at 0."""
-    seeds = (getattr(each, "random_state", 0) for each in _nested(estimator))
-    return next((seed for seed in seeds if seed != 0), 0)
+    """One seed serves them all: the estimator's own or, where that is 0, the first inside it."""
+    own, *inner = (getattr(each, "random_state", 0) for each in _nested(estimator))
+    return next(filter(None, inner), 0) if own == 0 else own
 
 
 def decider(estimator: Any) -> Any:
     """The classifier at the end of any scikit-learn pipelines and searches."""
     if hasattr(estimator, "steps"):
         return decider(estimator.steps[-1][1])
-    return decider(estimator.estimator) if hasattr(estimator, "refit") else estimator
+    searches = hasattr(estimator, "refit") and hasattr(estimator, "estimator")
+    return decider(estimator.estimator) if searches else estimator
 
 
 def _nested(estimator: Any) -> Iterator[Any]:

@@ -3,6 +3,7 @@
 import datetime
 import math
 import pkgutil
+from contextlib import suppress
 from dataclasses import fields, replace
 from decimal import Decimal
 from typing import Any
@@ -182,9 +183,11 @@ def _write_label(label: Label) -> Any:
     label = label.item() if isinstance(label, np.number) else label
     if isinstance(label, _PLAIN) and label not in (math.inf, -math.inf):
         return label
-    for tag, kind, write, _ in _LABELS:
+    for tag, kind, write, read in _LABELS:
         if isinstance(label, kind):
-            return {tag: write(label)}
+            with suppress(ValueError):
+                read(saved := write(label))  # a band across a change of the clocks would not open
+                return {tag: saved}
     raise ClearwoodError(
         f"The label {label!r} is a {type(label).__name__}, which a model file cannot hold. "
         "Turn the labels into text, and fit again."

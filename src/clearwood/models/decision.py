@@ -1,10 +1,9 @@
 """From probabilities to a class: the likeliest, the cheapest, or by a threshold."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from numbers import Real
-from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -70,13 +69,6 @@ class Decision:
         if (self.costs[~np.eye(len(names), dtype=bool)] == 1).any():
             stated.append("any other mistake costs 1" if stated else "every mistake costs 1")
         return f"Predicts the class of least expected cost: {'; '.join(stated)}."
-
-
-def typical(decisions: Sequence[Decision]) -> Decision:
-    """Of one learner's decisions on several samples, the first, at the median of its thresholds."""
-    first = decisions[0]
-    thresholds = [each.threshold for each in decisions if each.positive == first.positive]
-    return replace(first, threshold=median_low(thresholds))
 
 
 def cost_matrix(schema: Schema, costs: Any) -> Floats | None:

@@ -13,7 +13,7 @@ from clearwood.errors import ClearwoodError
 from clearwood.models.decision import Decision
 
 State = dict[str, Any]
-_EVENED = "so its counts and percentages overstate the rarer classes."
+_EVENED = "so its counts and percentages are not those of the real rows."
 REBALANCINGS = {
     "over": f"It learned from oversampled rows, {_EVENED}",
     "under": f"It learned from undersampled rows, {_EVENED}",

@@ -1,6 +1,6 @@
 """What each threshold would have done to the test rows."""
 
-from dataclasses import replace
+from statistics import median_low
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from clearwood.data.schema import Label
 from clearwood.evaluation import Evaluation
 from clearwood.evaluation.metrics import ratio
 from clearwood.evaluation.wording import metric_text
-from clearwood.models.decision import TIE, Decision, typical
+from clearwood.models.decision import TIE, Decision
 from clearwood.models.text import amount_text, name_text
 from clearwood.reporting.blocks import Slider, Sweep
 
@@ -29,7 +29,8 @@ def slider(evaluation: Evaluation, label: Label, decision: Decision | None) -> S
         common = np.argsort(-totals, kind="stable")[:_MOST_CLASSES].tolist()
         codes += sorted(code for code in common if totals[code] and code != first)
     if decision is None:
-        decision = replace(typical(evaluation._decisions or [Decision()]), costs=evaluation.costs)
+        used = [each.threshold for each in evaluation._decisions if each.positive == first]
+        decision = Decision(evaluation.costs, first if used else None, median_low(used or [0.5]))
     measures = [*_SHARES, "Rows wrong" if evaluation.costs is None else "Cost per row"]
     return Slider(measures, [_sweep(evaluation, code, decision) for code in codes], other)
 

@@ -57,8 +57,3 @@ def test_the_out_of_bag_accuracy_is_that_of_the_threshold():
     expected = metrics.accuracy_score(y, shares >= 0.05 - 1e-9)
     assert expected < forest.oob_score_ - 0.1
     assert f"Out-of-bag accuracy: {expected:.1%}" in moved.describe()
-
-
-def test_a_soft_vote_keeps_its_members_threshold():
-    bagged = cw.BaggingClassifier(cw.ThresholdClassifier("bayes", threshold=0.05)).fit(X, y)
-    assert (bagged.predict(X) == (bagged.predict_proba(X)[:, 1] >= 0.05)).all()

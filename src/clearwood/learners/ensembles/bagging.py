@@ -13,7 +13,7 @@ from clearwood.learners.foreign import as_learner
 from clearwood.learners.learner import Learner
 from clearwood.learners.settings import check_choice, check_flag, check_whole
 from clearwood.learners.trees.presets import tree
-from clearwood.models.decision import Decision, typical
+from clearwood.models.decision import Decision
 from clearwood.models.ensemble import Ensemble
 from clearwood.models.model import Model
 from clearwood.work import checkpoint, run_jobs, thread_count
@@ -65,8 +65,12 @@ class Bagging:
         )
         decision = Decision(sample.costs)
         if sample.costs is None and not model.hard:
-            # Averaging drops the members' decisions, and with them their costs or threshold.
-            decision = typical([member.decision for member in model.members])
+            # Averaging drops the members' decisions, and would drop any costs of theirs too.
+            decision = Decision(model.members[0].decision.costs)
+        if not model.hard and model.members[0].decision.positive is not None:
+            warn(
+                "A soft vote ignores its members' thresholds. Put one around the ensemble instead."
+            )
         model = replace(model, decision=decision)
         if self.oob_score:
             return _with_out_of_bag(model, sample, [unseen for _, unseen in fitted], self.n_jobs)

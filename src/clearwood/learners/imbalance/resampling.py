@@ -31,7 +31,8 @@ class Resampled:
         if isinstance(model, Ensemble) and model.oob_probabilities is not None:
             warn("An out-of-bag score of resampled rows would mislead, so there is none.")
             model = replace(model, oob_accuracy=None, oob_probabilities=None)
-        return replace(model, rebalanced=self.method)
+        totals = sample.class_totals
+        return replace(model, rebalanced=self.method) if np.ptp(totals[totals > 0]) else model
 
     def resample(self, sample: Sample, rng: np.random.Generator) -> Sample:
         """A copy of a row is more weight on it, so no inner fold can part the two."""
