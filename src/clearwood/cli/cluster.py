@@ -27,6 +27,7 @@ def connect(address: str | None, jobs: int = -1) -> Iterator[Any]:
         yield None
         return
     try:
+        import dask
         from distributed import Client
     except ImportError:
         raise ClearwoodError(
@@ -36,6 +37,8 @@ def connect(address: str | None, jobs: int = -1) -> Iterator[Any]:
         raise ClearwoodError("--cluster is empty. Give 'local' or a scheduler's address.")
     with ExitStack() as stack:
         if address.lower() == "local":
+            # Dask would retire for good a worker that is slow to restart, and we would wait for it.
+            stack.enter_context(dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}))
             client = stack.enter_context(Client(stack.enter_context(_local_cluster(jobs))))
         else:
             try:
