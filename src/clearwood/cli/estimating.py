@@ -131,7 +131,7 @@ class Study:
             "test": how.test and how.test.name,
             "random_state": learning.seed,
         }
-        settings["metric"] = metric = _spelled(how.metric) or self._usual_metric()
+        metric = _spelled(how.metric) or self._usual_metric()
         return Trial(sample, plan, scoring, test, settings, learning.jobs, executor, metric)
 
     def _usual_metric(self) -> str | None:

@@ -59,12 +59,13 @@ class Scorer:
         probabilities = model.probabilities(work.table)
         scores = pd.DataFrame(probabilities, columns=model.schema.probability_names)
         scores.insert(0, "prediction", model.classes.take(model.decide(probabilities)))
-        scored = pd.concat([_typed(work) if self.as_json else work.given, scores], axis=1)
         if self.as_json:
+            scored = pd.concat([_typed(work), scores], axis=1)
             # Not pandas' own JSON, which rounds small numbers away.
             cells = scored.astype(object).where(scored.notna(), None)
             records = json_text(cells.to_dict("records"))
             return Piece(len(scored), ("[" if work.first else ",") + records[1:-1])
+        scored = pd.concat([work.given, scores], axis=1)
         header = _csv(pd.DataFrame([list(scored.columns)]), self.verbatim) if work.first else ""
         return Piece(len(scored), header + _csv(scored, self.verbatim))
 

@@ -173,6 +173,6 @@ def trial_for(
             "A Clearwood estimator that is given costs= itself is fitted for them."
         )
         plan = replace(plan, notes=(*plan.notes, note))
-    settings = {"costs": costs, "positive": positive, "beta": get("beta"), "metric": get("metric")}
+    settings = {"costs": costs, "positive": positive, "beta": get("beta")}
     rest = get("n_jobs"), get("executor"), get("metric")
     return Trial(task.sample, plan, scoring, task.test_sample, settings, *rest)

@@ -106,13 +106,14 @@ class Trial:
         if plan.method == "bootstrap":  # each row counts once, however many resamples omit it
             tested = replace(tested, weights=tested.weights / np.bincount(tested.rows)[tested.rows])
         sizes = [outcome.size for outcome in outcomes if outcome.size is not None]
+        settings = self.settings | {"metric": self.chosen_metric}
         return Evaluation(
             name=name,
             schema=schema,
             baseline=baseline,
             method=plan.method,
             description=plan.description,
-            settings=plan.settings | {k: v for k, v in self.settings.items() if v is not None},
+            settings=plan.settings | {k: v for k, v in settings.items() if v is not None},
             notes=(*plan.notes, *self._caveats(name, outcomes[0], tested)),
             kind=outcomes[0].kind,
             size=float(np.mean(sizes)) if len(sizes) == len(outcomes) else None,

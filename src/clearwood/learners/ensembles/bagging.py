@@ -63,15 +63,15 @@ class Bagging:
             votes=np.ones(self.n_estimators),
             hard=self.voting == "hard",
         )
-        decision = Decision(sample.costs)
-        if sample.costs is None and not model.hard:
-            # Averaging drops the members' decisions, and would drop any costs of theirs too.
-            decision = Decision(model.members[0].decision.costs)
-        if not model.hard and model.members[0].decision.positive is not None:
-            warn(
-                "A soft vote ignores its members' thresholds. Put one around the ensemble instead."
-            )
-        model = replace(model, decision=decision)
+        costs, first = sample.costs, model.members[0].decision
+        if not model.hard:  # averaging drops the members' decisions, so carry their costs over
+            costs = first.costs if costs is None else costs
+            if first.positive is not None:
+                warn(
+                    "A soft vote ignores its members' thresholds. "
+                    "Put one around the ensemble instead."
+                )
+        model = replace(model, decision=Decision(costs))
         if self.oob_score:
             return _with_out_of_bag(model, sample, [unseen for _, unseen in fitted], self.n_jobs)
         return model

@@ -15,7 +15,6 @@ from clearwood.learners.trees.prune import pessimistic, reduced_error
 from clearwood.models.tree import Tree
 
 _PRUNINGS = (None, "cost_complexity", "pessimistic", "reduced_error")
-_CONFIDENCE = 0.25
 
 
 @dataclass(frozen=True)
@@ -23,13 +22,13 @@ class TreeLearner:
     growth: Growth = field(default_factory=Growth)
     pruning: str | None = None
     ccp_alpha: float | None = None  # None is chosen by cross-validation
-    confidence: float = _CONFIDENCE
+    confidence: float = 0.25
     layout: Layout | None = None  # bins that a forest made for all its trees
 
     def __post_init__(self) -> None:
         check_choice("pruning", self.pruning, _PRUNINGS)
         check_number("confidence", self.confidence, 1e-15, 0.5)
-        if self.confidence != _CONFIDENCE and self.pruning != "pessimistic":
+        if self.confidence != TreeLearner.confidence and self.pruning != "pessimistic":
             warn("confidence changes nothing unless pruning='pessimistic'.")
         if self.ccp_alpha is not None:
             check_number("ccp_alpha", self.ccp_alpha, 0)
