@@ -19,6 +19,7 @@ import numpy as np
 from clearwood.arrays import Bools, Floats, Ints
 from clearwood.data.schema import Schema
 from clearwood.data.table import Table
+from clearwood.errors import counted
 from clearwood.kernels.bayes import add_gaussians
 from clearwood.models.bayes.counts import Counts, NormalMoments
 from clearwood.models.bayes.terms import GaussianTerm, LevelTerm
@@ -28,7 +29,7 @@ from clearwood.models.impurity import entropy
 from clearwood.models.model import Model
 from clearwood.models.softmax import safe_log, softmax
 from clearwood.models.state import State, require
-from clearwood.models.text import columns_text, name_text, rows_text
+from clearwood.models.text import name_text, rows_text
 
 _FLOOR = 1e-3  # no class's deviation is under this share of its column's
 _POINTS = 24  # at which each class's normal distribution is sampled, for importance
@@ -39,7 +40,7 @@ class Bayes(Model):
     kind = "bayes"
     noun = "naive Bayes model"
 
-    counts: Counts  # of all the columns but those of lexicons, which come last
+    counts: Counts
     alpha: float  # added to every count of a level
 
     @property
@@ -50,7 +51,7 @@ class Bayes(Model):
     @property
     def summary(self) -> str:
         rows = rows_text(self.counts.rows, self.counts.totals.sum())
-        columns = columns_text(self.schema, [term.column for term in self.terms])
+        columns = counted(len(self.terms), "column")
         return f"Naive Bayes for {name_text(self.schema.target)}: {columns}, {rows}"
 
     @property
@@ -79,7 +80,7 @@ class Bayes(Model):
         deviations = np.where(moments.deviations > 1e-9 * spread, moments.deviations, within)
         deviations = np.maximum(np.where(known, deviations, spread), _FLOOR * spread)
         terms: list[LevelTerm | GaussianTerm] = []
-        for index, column in enumerate(self.schema.columns[: len(self.counts.levels)]):
+        for index, column in enumerate(self.schema.columns):
             if (counts := self.counts.by_level(index, column)).any():
                 smoothed = counts + np.where(counts.any(axis=0), self.alpha, 1.0)
                 logs = safe_log(smoothed / smoothed.sum(axis=0)) * counts.any(1, keepdims=True)
@@ -97,8 +98,6 @@ class Bayes(Model):
         for term in self.terms:
             if isinstance(term, LevelTerm):
                 scores += term(table.values[:, term.column][rows])
-        for index, output in self.schema.score_columns:
-            scores[:, output] += table.values[:, index][rows]
         return scores
 
     @cached_property
@@ -109,23 +108,19 @@ class Bayes(Model):
             place.T[:] = term.means, 1 / term.deviations, term.peaks
         return np.array([term.column for term in terms], np.int32), packed
 
-    def _tested_columns(self) -> Bools:
+    @property
+    def used_columns(self) -> Bools:
         return np.isin(np.arange(len(self.schema.columns)), [term.column for term in self.terms])
 
     def with_schema(self, schema: Schema) -> Self:
-        counts = self.counts
-        kept = np.flatnonzero(self.schema.places_in(schema)[: len(counts.levels)] >= 0)
-        sizes = zip(kept, schema.level_counts, strict=False)
-        levels = tuple(counts.levels[index][:size] for index, size in sizes)
-        moments = NormalMoments(*(part[kept] for part in vars(counts.moments).values()))
-        return replace(self, schema=schema, counts=replace(counts, levels=levels, moments=moments))
+        sizes = zip(self.counts.levels, schema.level_counts, strict=True)
+        levels = tuple(counts[:size] for counts, size in sizes)
+        return replace(self, schema=schema, counts=replace(self.counts, levels=levels))
 
     def contributions(self, table: Table) -> Contributions:
         amounts = np.zeros((len(table), len(self.schema.columns), len(self.classes)))
         for term in self.terms:
             amounts[:, term.column] = term(table.values[:, term.column])
-        for index, output in self.schema.score_columns:
-            amounts[:, index, output] = table.values[:, index]
         learned = Contributions(self.log_priors, amounts, "log", "prior")
         return self.correction.of_contributions(learned) if self.correction else learned
 
@@ -143,8 +138,6 @@ class Bayes(Model):
                 joint = chances * softmax(term(values) + self.log_priors)
             left = joint.sum(axis=1) @ entropy(joint)
             information[term.column] = max(0.0, joint.sum() * entropy(joint.sum(axis=0)) - left)
-        for name, lexicon in self.schema.lexicons.items():
-            information[self.schema.positions[name]] += lexicon.spread
         return information
 
     def _probabilities(self, table: Table, rows: Ints) -> Floats:
@@ -162,8 +155,7 @@ class Bayes(Model):
 
     @classmethod
     def _from_state(cls, schema: Schema, state: State) -> Self:
-        columns = schema.columns[: len(schema.columns) - len(schema.score_columns)]
-        classes, sizes = len(schema.classes), schema.level_counts[: len(columns)]
+        classes, sizes = len(schema.classes), schema.level_counts
         shapes = {"totals": (classes,), "levels": (sizes.sum(), classes)}
         shapes |= dict.fromkeys(("weights", "means", "deviations"), (len(sizes), classes))
         parts = {name: state[name].astype(np.float64) for name in shapes}
@@ -174,7 +166,7 @@ class Bayes(Model):
         alpha, rows = float(state["alpha"]), int(state["rows"])
         require(0 <= alpha < math.inf, "alpha")
         require(rows > 0 and 0 < totals.sum() < math.inf, "totals")
-        require(not parts["weights"][[c.has_levels for c in columns]].any(), "weights")
+        require(not parts["weights"][[c.has_levels for c in schema.columns]].any(), "weights")
         by_column = tuple(np.split(levels, sizes.cumsum()[:-1]))
         counts = Counts(rows, totals, by_column, NormalMoments(*moments))
         return cls(schema=schema, counts=counts, alpha=alpha)

@@ -75,7 +75,8 @@ class Ensemble(Model):
         """Whether every member is one tree, so that importance is the fall in impurity."""
         return all(member.kind == "tree" for member in self.members)
 
-    def _tested_columns(self) -> Bools:
+    @property
+    def used_columns(self) -> Bools:
         return np.asarray(np.any([member.used_columns for member in self.members], axis=0))
 
     def _float32_tests(self) -> tuple[Array, Floats]:

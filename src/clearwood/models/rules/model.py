@@ -134,7 +134,8 @@ class RuleSet(Model):
         """As :meth:`apply`, for rows of a table that has this schema."""
         return first_holding(self.premises, table, rows)
 
-    def _tested_columns(self) -> Bools:
+    @property
+    def used_columns(self) -> Bools:
         used = np.zeros(len(self.schema.columns), bool)
         for premise in self.premises:
             used[column_indexes(self.schema, premise.conditions)] = True
