@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from clearwood.learners.compact.finish import finished
 from clearwood.learners.compact.objective import Loss, Objective, Subtree
 from clearwood.learners.compact.penalties import TOTAL
 from clearwood.learners.compact.rows import TrainingRows, cases_of
-from clearwood.learners.compact.search import QUICK, search, simplified
+from clearwood.learners.compact.search import QUICK, THOROUGH, Effort, search, simplified
 from clearwood.learners.compact.sizing import Holdout
 from clearwood.learners.compact.smoothing import made_monotone, smoothed
 from clearwood.learners.compact.teacher import Teacher, TeacherRows, additive_model
@@ -63,6 +63,8 @@ _FOR_COSTS = _FOR_BOTH._replace(mistakes=3.0, own_label=0.0, chance=4.0, mixing=
 
 @dataclass(frozen=True, kw_only=True)
 class Compact:
+    effort: ClassVar[Effort] = THOROUGH
+
     max_leaf_nodes: int | None = None
     max_depth: int | None = None
     objective: str = "auto"
@@ -104,6 +106,12 @@ class Compact:
         if bound := {schema.positions[name]: way for name, way in directions.items()}:
             tree = made_monotone(tree, MonotoneRisk(positive, bound))
         return replace(tree, named_positive=positive) if is_named else tree
+
+
+class Draft(Compact):
+    """Nearly as good a tree in a third of the time, to tell how the tree itself would do."""
+
+    effort = QUICK._replace(most_trees=16, mixed_rows=3_000)
 
 
 def _directions(rows: TrainingRows, wanted: dict[str, int], positive: int) -> dict[str, int]:
@@ -148,7 +156,8 @@ class _Problem:
 
     def by_teacher(self, rng: np.random.Generator) -> _Found:
         rows, budget = self.rows, self.settings.max_leaf_nodes
-        teacher = Teacher.forest(rows, self.regrets, rng)
+        effort = self.settings.effort
+        teacher = Teacher.forest(rows, self.regrets, effort, rng)
         noise, mixing = teacher.noise, self.min_share < _BINDING
         risk = self._risk_settings(noise)
         if risk and rows.sample.n_classes == 2:
@@ -163,7 +172,7 @@ class _Problem:
             chance = penalties.for_chance(rows, noise)
             reading = penalties.for_reading(rows, noise, in_budget=budget is not None)
             objective = self._objective(teacher.for_accuracy(mixing=mixing), loss, noise)
-            root = search(objective, (chance + reading)[:budget], *self._search_limits)
+            root = search(objective, (chance + reading)[:budget], *self._search_limits, effort)
             real = self._objective(TeacherRows.real(rows), loss, noise)
             return _Found(simplified(replace(real, min_weight=0, least=None), root, chance))
 
@@ -173,7 +182,8 @@ class _Problem:
         rate = risk.reading * _explained(expected)
         by_leaves = penalties.for_risk(rows, risk.chance, rate, in_budget=budget is not None)
         objective = self._objective(taught, Loss(risk.mistakes * self.regrets, log_loss=1), noise)
-        return _Found(search(objective, by_leaves[:budget], *self._search_limits), expected)
+        root = search(objective, by_leaves[:budget], *self._search_limits, effort)
+        return _Found(root, expected)
 
     def by_holdout(self, rng: np.random.Generator) -> _Found:
         rows, budget = self.rows, self.settings.max_leaf_nodes

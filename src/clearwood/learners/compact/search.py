@@ -37,6 +37,8 @@ class Effort(NamedTuple):
     candidates: int  # first tests that are looked ahead from at each node
     promoted: int  # and tests from further down that are tried there too
     refits: int  # sweeps
+    most_trees: int = 64  # in the teacher's forest
+    mixed_rows: int = 12_000  # that it labels
 
 
 THOROUGH, QUICK = Effort(6, 3, 2), Effort(2, 1, 1)

@@ -18,12 +18,12 @@ from clearwood.data.binning import Binned
 from clearwood.data.sample import Sample
 from clearwood.data.table import Table
 from clearwood.learners.compact.rows import TrainingRows, bootstrap
+from clearwood.learners.compact.search import Effort
 from clearwood.learners.trees.grow import Growth, grown_tree
 from clearwood.models.additive.model import Additive
 
-_FEWEST_TREES, _MOST_TREES, _ROWS_IN_FOREST = 24, 64, 500_000  # a long table needs fewer
-_MIXED_ROWS = 12_000
-_MIXED_WEIGHT = 3.0  # against the real rows' 1
+_FEWEST_TREES, _ROWS_IN_FOREST = 24, 500_000  # a long table needs fewer
+_MIXED_WEIGHT, _MOST_MIXED_WEIGHT = 3.0, 12_000  # of all mixed rows: times the real rows, and in rows
 _CLEAN = 0.01  # the noise under which their weight falls
 _FOREST_SHARE = 0.3  # the least that it has of a risk, beside the additive model's
 
@@ -72,9 +72,13 @@ class Teacher:
     noise: float  # the forest's mean out-of-bag loss: its error rate, where there are no costs
 
     @classmethod
-    def forest(cls, rows: TrainingRows, regrets: Floats, rng: np.random.Generator) -> Self:
-        real, picks = rows.sample, _picks(rows.sample, rng)
-        votes, unseen = _votes(rows, np.take_along_axis(rows.binned.codes, picks, axis=1), rng)
+    def forest(
+        cls, rows: TrainingRows, regrets: Floats, effort: Effort, rng: np.random.Generator
+    ) -> Self:
+        real, picks = rows.sample, _picks(rows.sample, effort.mixed_rows, rng)
+        trees = min(max(_ROWS_IN_FOREST // len(real), _FEWEST_TREES), effort.most_trees)
+        mixed = np.take_along_axis(rows.binned.codes, picks, axis=1)
+        votes, unseen = _votes(rows, mixed, trees, rng)
         lost = regrets[real.labels, ((unseen * rows.class_weights) @ regrets).argmin(axis=1)]
         judged = unseen.any(axis=1)
         unseen[~judged, real.labels[~judged]] = 1  # so frequent a row that every tree drew it
@@ -146,8 +150,9 @@ class Teacher:
     def _mixed_shares(self) -> Floats:
         """The teacher fades where the real rows say enough: on a clean table, and a large one."""
         rows = self.rows
-        ratio = min(_MIXED_WEIGHT * min(self.noise / _CLEAN, 1), _MIXED_ROWS / rows.effective_rows)
-        each = ratio * float(rows.sample.weights.sum()) / _MIXED_ROWS
+        ratio = _MIXED_WEIGHT * min(self.noise / _CLEAN, 1)
+        ratio = min(ratio, _MOST_MIXED_WEIGHT / rows.effective_rows)
+        each = ratio * float(rows.sample.weights.sum()) / len(self.on_mixed)
         return each * _normalised(self.on_mixed * rows.class_weights)
 
 
@@ -171,7 +176,9 @@ def _normalised(votes: Floats) -> Floats:
     return np.asarray(votes / votes.sum(axis=1, keepdims=True))
 
 
-def _votes(rows: TrainingRows, mixed: Array, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def _votes(
+    rows: TrainingRows, mixed: Array, trees: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
     """A forest's votes on the mixed rows, and on the real rows that each tree did not draw."""
     # The forest sees bin numbers for values, so that its cuts fall midway in rank.
     real, bins = _plain(rows), rows.binned.bins.numbered()
@@ -181,7 +188,7 @@ def _votes(rows: TrainingRows, mixed: Array, rng: np.random.Generator) -> tuple[
     votes = np.zeros((len(mixed_table), real.n_classes))
     unseen_votes = np.zeros((len(real), real.n_classes))
     grower = growth.grower(binned, rng)
-    for _ in range(min(max(_ROWS_IN_FOREST // len(real), _FEWEST_TREES), _MOST_TREES)):
+    for _ in range(trees):
         drawn = bootstrap(real, rng)
         growth.load(grower, drawn).finish()
         tree, unseen = grown_tree(grower, drawn, growth), np.delete(real.rows, drawn.rows)
@@ -190,11 +197,11 @@ def _votes(rows: TrainingRows, mixed: Array, rng: np.random.Generator) -> tuple[
     return votes, unseen_votes
 
 
-def _picks(real: Sample, rng: np.random.Generator) -> Array:
+def _picks(real: Sample, count: int, rng: np.random.Generator) -> Array:
     """Each mixed row takes each value from either of two real rows of one class."""
     by_class = np.argsort(real.labels, kind="stable")
     reached = np.cumsum(real.weights[by_class])
-    evenly = (np.arange(_MIXED_ROWS) + 0.5) * (reached[-1] / _MIXED_ROWS)
+    evenly = (np.arange(count) + 0.5) * (reached[-1] / count)
     ones = by_class[np.searchsorted(reached, evenly)]
     others = ones[np.argsort(real.labels[ones] + rng.random(len(ones)), kind="stable")]
     swapped = rng.integers(2, size=(len(ones), len(real.table.schema.columns)), dtype=bool).T
