@@ -1,0 +1,1 @@
+"""Columns of free text: telling them from others, and the words and patterns that they hold."""
