@@ -9,6 +9,7 @@ USUAL = (
 )
 
 FACTORIES = {
+    "auto": "auto.learner:Auto",
     "compact": "compact.learner:Compact",
     "cart": "trees.presets:cart",
     "c45": "trees.presets:c45",
@@ -32,6 +33,7 @@ FACTORIES = {
 
 # The estimator that does the same, for a model to say how it can be fitted again.
 ESTIMATORS = {
+    "auto": "AutoClassifier",
     "compact": "CompactTreeClassifier",
     "cart": "CARTClassifier",
     "c45": "C45Classifier",

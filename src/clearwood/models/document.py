@@ -132,6 +132,8 @@ def model_dict(model: Model) -> dict[str, Any]:
         "tiers": model.tiers and dict(zip(model.tiers.names, model.tiers.limits, strict=True)),
         "description": model.describe(),
     }
+    if model.choice:
+        keys["choice"] = model.choice.to_dict()
     if isinstance(model, Scorecard):
         keys |= {"base": model.base, "card": model.card.to_dict("records")}
     return dict(plain(keys))
@@ -180,6 +182,8 @@ def _model_blocks(model: Model) -> Iterator[Block]:
             )
         case _:
             assert_never(model)
+    if model.choice and model.choice.rows:
+        yield model.choice.grid()
 
 
 def _importance(model: Model) -> Iterator[Picture]:

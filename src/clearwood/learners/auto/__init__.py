@@ -1,0 +1,1 @@
+"""The choice of the best model that fits on a page."""
