@@ -7,6 +7,7 @@ from .checks import silence as silence
 from .errors import ClearwoodError as ClearwoodError
 from .errors import ClearwoodWarning as ClearwoodWarning
 from .estimators.additive import AdditiveClassifier as AdditiveClassifier
+from .estimators.auto import AutoClassifier as AutoClassifier
 from .estimators.bayes import NaiveBayesClassifier as NaiveBayesClassifier
 from .estimators.compact import CompactTreeClassifier as CompactTreeClassifier
 from .estimators.ensembles import AdaBoostClassifier as AdaBoostClassifier
@@ -51,7 +52,10 @@ from .reporting import plot_stability as plot_stability
 from .reporting import plot_strategy as plot_strategy
 from .reporting import plot_tree as plot_tree
 from .reporting import report as report
+from .session import Session as Session
 from .validation import Validation as Validation
+from .webapp.launch import Workbench as Workbench
+from .webapp.launch import workbench as workbench
 from .workflow.analysing import bin_columns as bin_columns
 from .workflow.analysing import strategy as strategy
 from .workflow.editing import edit as edit

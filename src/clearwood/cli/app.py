@@ -23,6 +23,7 @@ _COMMANDS = (
     "show",
     "edit",
     "strategy",
+    "workbench",
     "predict",
     "evaluate",
     "compare",
