@@ -11,6 +11,7 @@ from itertools import islice
 
 _PACKAGE = __file__.rpartition(os.sep)[0] + os.sep
 _on_command_line = ContextVar("on_command_line", default=False)
+_gathered: ContextVar[list[str] | None] = ContextVar("gathered", default=None)
 
 
 class ClearwoodError(ValueError):
@@ -45,10 +46,24 @@ class ClearwoodWarning(UserWarning):
 
 def warn(message: str) -> None:
     """The warning points at the user's own line, however deep in Clearwood it arises."""
+    if (gathered := _gathered.get()) is not None:
+        gathered += [message] * (message not in gathered)
+        return
     level, frame = 2, inspect.currentframe()
     while frame and (frame := frame.f_back) and frame.f_code.co_filename.startswith(_PACKAGE):
         level += 1
     warnings.warn(message, ClearwoodWarning, stacklevel=level)
+
+
+@contextmanager
+def gathering_warnings() -> Iterator[list[str]]:
+    """Give a list that takes this thread's warnings. Python's own filters are of all threads."""
+    gathered: list[str] = []
+    token = _gathered.set(gathered)
+    try:
+        yield gathered
+    finally:
+        _gathered.reset(token)
 
 
 @contextmanager

@@ -19,6 +19,7 @@ _SENDINGS = 3
 
 _display: ContextVar[Display | None] = ContextVar("display", default=None)
 _stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
+_cancel: ContextVar[threading.Event | None] = ContextVar("cancel", default=None)
 
 
 @contextmanager
@@ -42,11 +43,21 @@ def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
         display(label, total, total)
 
 
+@contextmanager
+def cancelled_by(event: threading.Event) -> Iterator[None]:
+    """Once another thread sets the event, the work within gives up at its next checkpoint."""
+    token = _cancel.set(event)
+    try:
+        yield
+    finally:
+        _cancel.reset(token)
+
+
 def checkpoint() -> None:
     """Give up a job whose caller was interrupted: only the main thread hears Ctrl-C."""
-    stop = _stop.get()
-    if stop is not None and stop.is_set():
-        raise CancelledError
+    for event in _stop.get(), _cancel.get():
+        if event is not None and event.is_set():
+            raise CancelledError
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -126,6 +137,7 @@ def _collect(futures: list[Any], advance: Callable[[float], None]) -> list[Any]:
     results = []
     try:
         for future in futures:
+            checkpoint()
             results.append(future.result())
             advance(len(results))
     finally:

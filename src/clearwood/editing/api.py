@@ -40,7 +40,7 @@ _STEPS: dict[Callable[..., Model], tuple[str, ...]] = {
     set_threshold: ("positive", "threshold"),
     set_unknown: ("unknown",),
     edit_tree: ("prune", "split", "grow", "decide", "max_leaf_nodes"),
-    shape_card: ("bins", "add", "drop"),
+    shape_card: ("bins", "add", "drop", "monotone"),
     set_calibration: ("calibrate",),
     set_base_rate: ("base_rate",),
     tune_threshold: ("threshold",),
@@ -57,6 +57,7 @@ def edit(
     bins: Mapping[Any, Iterable[Any]] | None = None,
     add: Iterable[Any] | None = None,
     drop: Iterable[Any] | None = None,
+    monotone: Mapping[Any, str | None] | None = None,
     points: Mapping[int, Any] | None = None,
     prune: int | Iterable[int] | None = None,
     split: Mapping[int, tuple[Any, ...]] | None = None,
@@ -73,6 +74,7 @@ def edit(
     reason_texts: Mapping[Any, Any] | None = None,
     sample_weight: Any = None,
     weight_kind: str = "auto",
+    measure: bool = True,
 ) -> Model:
     """Change a scorecard or a tree by hand, or the risks and decisions of any model.
 
@@ -97,6 +99,9 @@ def edit(
         Columns to put in the card. Their lines are learned, unless ``bins`` gives them.
     drop : list of str, default=None
         Columns to take out of the card.
+    monotone : dict, default=None
+        By column of a scorecard or additive model, the direction that its risk is to keep:
+        ``"rising"``, ``"falling"``, ``"peak"`` or ``"valley"``. None frees the column again.
     points : dict, default=None
         By line, the points that it is to have, now and after later edits. None frees them again.
     prune : list of int, default=None
@@ -140,6 +145,8 @@ def edit(
         The rows' weights. None takes the column of ``X`` that weighted the fit, if it was weighted.
     weight_kind : {"auto", "counts", "sampling"}, default="auto"
         How the weights are read. ``"auto"`` reads them as the fit read its own.
+    measure : bool, default=True
+        Whether to measure the edit on the rows given. Without that, it is quicker.
 
     Returns
     -------
@@ -166,6 +173,7 @@ def edit(
     """
     given = dict(locals())
     check_flag("calibrate", calibrate)
+    check_flag("measure", measure)
     given["calibrate"] = bool(calibrate) or None
     arguments = {name: _listed(given[name]) for name in _ARGUMENTS if given[name] is not None}
     model = as_model(model)
@@ -180,11 +188,13 @@ def edit(
     if points:
         check_pins_kept(model, edited, points)
     sentences = edited.edits[len(model.edits) :]
-    effect = measured(model, edited, rows, arguments, _applied) if sentences else None
+    effect = measured(model, edited, rows, arguments, _applied) if sentences and measure else None
     edited = reprofiled(model, edited, rows, arguments) if sentences else edited
     context = edit_context(model, arguments, learned_from)
     if (learned_from is not None or effect) and weight_kind != "auto":
         arguments["weight_kind"] = weight_kind
+    if rows.given and not measure:
+        arguments["measure"] = False
     record = EditRecord(sentences, recorded(arguments), learned_from is not None, effect, context)
     return replace(edited, history=(*model.history, record))
 
@@ -198,7 +208,7 @@ def _listed(value: Any) -> Any:
 
 def _applied(model: Model, rows: GivenRows, arguments: Mapping[str, Any]) -> Model:
     if not arguments and isinstance(model, BinnedModel):
-        return shape_card(model, rows, None, None, None)
+        return shape_card(model, rows, None, None, None, None)
     if not arguments:
         return recount_tree(model, rows)
     for step, names in _STEPS.items():
@@ -224,7 +234,6 @@ def replay(
             )
         if record.used_rows and X is None:
             raise rows_wanted(f"Repeating the edit {' '.join(record.sentences)!r}")
-        came_with_rows = record.used_rows or record.effect
-        rows = {"X": X, "y": y, "sample_weight": sample_weight} if came_with_rows else {}
+        rows = {"X": X, "y": y, "sample_weight": sample_weight} if record.had_rows else {}
         edited = edit(edited, **rows, **record.arguments)
     return edited

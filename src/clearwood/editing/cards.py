@@ -1,6 +1,7 @@
 """Shaping a scorecard or an additive model: its columns, their lines, and points set by hand."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,6 +9,7 @@ from clearwood.data.sample import Sample
 from clearwood.editing.rates import keeping_rates
 from clearwood.editing.rows import GivenRows
 from clearwood.errors import ClearwoodError, counted, in_spelling, option, warn
+from clearwood.learners.monotone import AUTO, check_monotone, direction_name, directions_of
 from clearwood.learners.scorecard.refit import refit, with_points
 from clearwood.learners.settings import by_column, check_by_column
 from clearwood.models.additive.model import Additive
@@ -50,25 +52,55 @@ def check_pins_kept(model: Model, edited: Model, points: Mapping[Any, Any]) -> N
             )
 
 
-def shape_card(model: Model, rows: GivenRows, bins: Any, add: Any, drop: Any) -> Model:
-    """With none of the three, it only fits the points again."""
+def shape_card(
+    model: Model, rows: GivenRows, bins: Any, add: Any, drop: Any, monotone: Any
+) -> Model:
+    """With none of the four, it only fits the points again."""
     if not isinstance(model, Scorecard | Additive):
         example = in_spelling("split={0: ('age', [30, 50])}", '--split "0:age<=30,50"')
         instead = f"Force a test, as in {example}." if model.kind == "tree" else "Fit one of those."
+        directions = "and takes a new direction, " * (monotone is not None)
         raise ClearwoodError(
             "Only a scorecard or an additive model has bins to set and columns to add or drop, "
-            f"but this is: {model.summary}. {instead}"
+            f"{directions}but this is: {model.summary}. {instead}"
         )
     check_by_column("bins", bins, "[cut or group of levels, ...]")
-    only_refits = bins is None and add is None and drop is None
+    only_refits = bins is None and add is None and drop is None and monotone is None
     bins = _by_name(model, "bins", bins)
     add, drop = _names(model, "add", add), _names(model, "drop", drop)
-    if not (bins or add or drop or only_refits):
+    if not (bins or add or drop or monotone or only_refits):
         return model
+    if monotone:
+        model = _with_directions(model, monotone)
     purpose = "Setting bins" if bins else "Adding a column" if add else "Dropping a column"
+    purpose = purpose if bins or add or drop else "Fitting the points again"
     sample = rows.read(purpose, every_column=frozenset([*_used_names(model), *bins, *add]))
     change: Any = partial(refit, trial=True) if rows.is_trial else _refitted
     return keeping_rates(model, partial(change, sample=sample, bins=bins, add=add, drop=drop))
+
+
+def _with_directions(model: Scorecard | Additive, given: Any) -> Scorecard | Additive:
+    """Its points have yet to be fitted to them."""
+    check_by_column("monotone", given, "'rising', 'falling' or None")
+    asked = _by_name(model, "monotone", given)
+    held = {name: way for name, way in asked.items() if way is not None}
+    check_monotone(held, may_turn=True)
+    new = directions_of(model.schema, held)
+    if AUTO in new.values():
+        raise ClearwoodError("An edit cannot find a direction. Give 'rising' or 'falling'.")
+    if new and model.positive is None and not (isinstance(model, Additive) and model.directions):
+        raise ClearwoodError(
+            f"A direction is of one class's risk, and this model has {model.score_unit} for each "
+            f"class. Fit it again with {option('positive')} and the direction."
+        )
+    kept = {at: way for at, way in model.directions.items() if model.schema.names[at] not in asked}
+    sentences = [
+        f"Gave {name_text(name)} the direction {direction_name(new[model.schema.positions[name]])}."
+        if name in held
+        else f"Freed the direction of {name_text(name)}."
+        for name in asked
+    ]
+    return replace(model, directions=kept | new).edited(*sentences)
 
 
 def _refitted(

@@ -6,7 +6,6 @@ model with the edit. The interval is that of the paired difference.
 """
 
 import math
-import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
@@ -20,7 +19,7 @@ from clearwood.data.sample import Sample, spread
 from clearwood.editing.cards import have_same_lines, relearned_card
 from clearwood.editing.relearning import relearned_tree
 from clearwood.editing.rows import GivenRows, has_learned_from
-from clearwood.errors import ClearwoodError, ClearwoodWarning, warn
+from clearwood.errors import ClearwoodError, gathering_warnings, warn
 from clearwood.learners.learner import generator
 from clearwood.metrics.intervals import FEW_CASES, REFIT_INFLATION, Z, variance
 from clearwood.metrics.predictions import Predictions, Scoring
@@ -33,7 +32,7 @@ from clearwood.models.tree.model import Tree
 
 Apply = Callable[[Model, GivenRows, Mapping[str, Any]], Model]
 
-_LINES, _NODES = {"bins", "add", "drop"}, {"prune", "split", "grow"}
+_LINES, _NODES = {"bins", "add", "drop", "monotone"}, {"prune", "split", "grow"}
 _RANKING = {*_LINES, *_NODES, "points"}
 _DECIDING = {"threshold", "costs", "decide"}
 # These change neither the ranking nor anything else that the rows could judge.
@@ -64,7 +63,7 @@ def measured(
         return None
     arguments = {key: value for key, value in arguments.items() if key not in _UNMEASURED}
     refits = is_seen or not _LINES.isdisjoint(arguments)
-    with warnings.catch_warnings(action="ignore", category=ClearwoodWarning):
+    with gathering_warnings():
         folds = list(_tested(replace(model, profile=None), sample, arguments, apply, refits))
     if not folds:
         return None

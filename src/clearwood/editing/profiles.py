@@ -24,7 +24,7 @@ def reprofiled(model: Model, edited: Model, rows: GivenRows, arguments: Collecti
     except ClearwoodError:  # the edit itself needed no rows
         return edited
     is_seen = has_learned_from(model, sample)
-    refitted = is_binned and (not names or bool(names & {"bins", "add", "drop"}))
+    refitted = is_binned and (not names or bool(names & {"bins", "add", "drop", "monotone"}))
     stale = model.used_columns != edited.used_columns
     if refitted and not is_seen:
         stale |= edited.used_columns

@@ -73,7 +73,7 @@ class ForcedSplit:
 
     def stump(self, tree: Tree, sample: Sample) -> Tree:
         """The test and its leaves, not yet counted, by the rules of the tree that it joins."""
-        schema, is_open, first = tree.schema, self.missing is None, self.branches[0]
+        schema, is_open, first = sample.schema, self.missing is None, self.branches[0]
         side = self._best_for_missing(sample) if self.missing is None else self.missing
         if len(self.branches) == 2:
             tests = [with_or_missing(first, side == 0), None, None]

@@ -94,7 +94,7 @@ def _proposed(model: Model, count: int, sample: Sample | None) -> Tiers:
     if len(rising := edges[_rising(sums[edges])]) > count:
         edges = rising
     chosen = edges[_best_cuts(sums[edges], count)]
-    limits = [_short_between(values[at - 1], values[at]) for at in chosen]
+    limits = [short_between(values[at - 1], values[at]) for at in chosen]
     return Tiers(positive, tuple(ascii_uppercase[:count]), (*limits, 1.0))
 
 
@@ -131,8 +131,8 @@ def _best_cuts(sums: Floats, count: int) -> Array:
     return np.array(cuts[:0:-1], np.intp)
 
 
-def _short_between(low: float, high: float) -> float:
-    """The number with the fewest digits that keeps the lower risk apart from the higher."""
+def short_between(low: float, high: float) -> float:
+    """The number with the fewest digits that keeps the lower value apart from the higher."""
     middle = float(low + high) / 2
     rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 17))
     return next((each for each in rounded if low <= each < high - 2 * TIE), middle)

@@ -111,6 +111,11 @@ class EditRecord:
     effect: Effect | None = None  # what it cost or gained, if it came with rows
     context: EditContext = field(default_factory=EditContext, compare=False, repr=False)
 
+    @property
+    def had_rows(self) -> bool:
+        """Whether rows came with it, if only to measure it or to count the new scores."""
+        return self.used_rows or bool(self.effect) or "measure" in (self.arguments or ())
+
 
 def recorded(value: Any) -> Any:
     """A copy of an argument that is made of dicts, lists and the scalars that a file can hold."""

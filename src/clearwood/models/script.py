@@ -1,7 +1,8 @@
 """A model's history as Python on the public names, which fits it again and repeats its edits."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from clearwood.data.schema import Kind, Schema
@@ -59,6 +60,19 @@ _NODES = r'''def node(model, *path):
         "Name another node in the script, or take that edit out."
     )'''
 
+_LEVELS = '''\
+def present(X, column, groups):
+    """The groups, less any levels that these rows lack. None stands for missing values."""
+
+    def spelled(value):
+        return str(value).strip().casefold().removesuffix(".0")
+
+    found = {spelled(value) for value in X[column].dropna().unique()}
+    kept = ([x for x in group if x is None or spelled(x) in found] for group in groups)
+    return [group for group in kept if group]'''
+
+_HELPERS = {"line": _LINES, "those": _COLUMNS, "node": _NODES, "present": _LEVELS}
+
 
 def script(model: Model) -> str:
     """Source that defines ``build(X, y)``, and ``read(path)`` if the rows came from a file."""
@@ -68,21 +82,24 @@ def script(model: Model) -> str:
     for number, record in enumerate(model.history, 1):
         own_rows = f"rows_{number}" if _had_other_rows(record, fitted, model.schema) else None
         parameters += [f"{own_rows}=None"] if own_rows else []
-        body += [*_edit_lines(source, record, model.schema, own_rows), ""]
+        body += [*edit_lines(source, record, model.schema, own_rows), ""]
     functions = ["\n".join([f"def build({', '.join(parameters)}):", *body, "    return model"])]
     if "reading" in fitted.context:
         functions.append("\n".join(_reading_lines(source, fitted, model.schema)))
-    if any("lines" in record.context for record in model.history):
-        functions.append(_LINES)
-    if any(name in (record.arguments or ()) for record in model.history for name in _BY_USE):
-        functions.append(_COLUMNS)
-    if any("nodes" in record.context for record in model.history):
-        functions.append(_NODES)
-        source.imports.add("import re")
+    functions += helpers(source, body)
     head = [_OPENING, "\n".join(sorted(source.imports)), "import clearwood as cw"]
     if _is_by_name(fitted, model.schema):
         head.append(source.statement("COLUMNS = ", list(model.schema.input_names), depth=0))
     return "\n\n\n".join(["\n\n".join(filter(None, head)), *functions]) + "\n"
+
+
+def helpers(source: Source, body: Iterable[str]) -> list[str]:
+    """The functions that these lines call."""
+    code = "\n".join(line for line in body if not line.lstrip().startswith("#"))
+    found = [text for name, text in _HELPERS.items() if f"{name}(" in code]
+    if _NODES in found:
+        source.imports.add("import re")
+    return found
 
 
 def _fit_record(model: Model) -> FitRecord:
@@ -121,10 +138,11 @@ def _fit_lines(source: Source, fitted: FitRecord, schema: Schema) -> Iterator[st
             given["ignore"] = list(fitted.context.get("set_aside", ()))
         keywords = {**options, **{name: value for name, value in given.items() if value}}
         keywords |= {"weight": _WEIGHTS, "estimate": False}
+        keywords = _with_present_levels(keywords, schema)
         yield from comment("With estimate=True it also keeps an estimate of how good it is.")
         yield source.statement("model = ", Call("cw.fit", (inputs, _Y), keywords)) + ".model"
         return
-    yield source.statement("estimator = ", fitted)
+    yield source.statement("estimator = ", _with_present_levels(fitted, schema))
     if silenced:
         yield source.statement("with ", Call("cw.silence", silenced)) + ":"
     call = Call("estimator.fit", (inputs, _Y, _WEIGHTS))
@@ -179,11 +197,11 @@ def _had_other_rows(record: EditRecord, fitted: FitRecord, schema: Schema) -> bo
     return record.used_rows and (differ or "calibrate" in (record.arguments or ()))
 
 
-def _edit_lines(
+def edit_lines(
     source: Source, record: EditRecord, schema: Schema, own_rows: str | None
 ) -> Iterator[str]:
     yield from comment(" ".join(record.sentences))
-    yield from _restoring_lines(source, record)
+    yield from _restoring_lines(source, record, schema)
     keywords = {
         name: _by_meaning(name, value, record) for name, value in (record.arguments or {}).items()
     }
@@ -200,12 +218,35 @@ def _edit_lines(
         yield f"{INDENT * 2}warnings.warn({json.dumps(lacking)})"
         yield f"{INDENT}X_edit, y_edit, weights = {own_rows} or (X, y, sample_weight)"
         rows, keywords["sample_weight"] = [Code("X_edit"), Code("y_edit")], Code("weights")
-    elif record.used_rows or record.effect:
+    elif record.had_rows:
         rows, keywords["sample_weight"] = [_X, _Y], _WEIGHTS
+    keywords = _with_present_levels(keywords, schema, rows[0] if rows else _X)
     yield source.statement("model = ", Call("cw.edit", (_MODEL, *rows), keywords))
 
 
-def _restoring_lines(source: Source, record: EditRecord) -> Iterator[str]:
+def _with_present_levels(settings: Any, schema: Schema, rows: Code = _X) -> Any:
+    """With each grouping in ``bins``, at any depth, as a call that drops the levels that new rows
+    lack. Named in ``bins``, those would be refused as slips."""
+    if isinstance(settings, FitRecord):
+        return replace(settings, settings=_with_present_levels(settings.settings, schema, rows))
+    if not isinstance(settings, Mapping) or not schema.named:
+        return settings
+    nominal = {c.name for c in schema.columns if c.kind is Kind.NOMINAL and not c.declared}
+
+    def grouping(name: Any, entries: Any) -> Any:
+        if name not in nominal or not isinstance(entries, list):
+            return entries
+        return Call("present", (rows, name, [x if isinstance(x, list) else [x] for x in entries]))
+
+    return {
+        key: {name: grouping(name, entries) for name, entries in value.items()}
+        if str(key).rpartition("__")[2] == "bins" and isinstance(value, Mapping)
+        else _with_present_levels(value, schema, rows)
+        for key, value in settings.items()
+    }
+
+
+def _restoring_lines(source: Source, record: EditRecord, schema: Schema) -> Iterator[str]:
     """Other rows give other cuts, so a column whose line is named takes its old ones back."""
     for column, bins in record.context.get("bins", {}).items():
         texts = [text for name, text in record.context["lines"].values() if name == column]
@@ -213,6 +254,7 @@ def _restoring_lines(source: Source, record: EditRecord) -> Iterator[str]:
             found = [Call("find_line", (_MODEL, column, text)) for text in texts]
             yield source.statement("if None in ", found) + ":"
             keywords = {"bins": {column: bins}, "sample_weight": _WEIGHTS}
+            keywords = _with_present_levels(keywords, schema)
             yield source.statement("model = ", Call("cw.edit", (_MODEL, _X, _Y), keywords), 2)
 
 
