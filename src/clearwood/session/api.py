@@ -1,0 +1,445 @@
+"""``Session``: each thing that a person can see or do while building a model by hand."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from clearwood.editing.splits import column_named
+from clearwood.errors import ClearwoodError, gathering_warnings, suggestion
+from clearwood.exports import export
+from clearwood.io.options import several
+from clearwood.models.file import save
+from clearwood.models.model import Model
+from clearwood.models.text import value_text
+from clearwood.session import cards, decisions, leaving, trees, views
+from clearwood.session.jobs import cancellable
+from clearwood.session.opening import Opened, last_upload, page_of
+from clearwood.session.scores import held_sample
+from clearwood.session.script import script
+from clearwood.session.splitting import split_rows
+from clearwood.session.store import digest, kept_upload
+from clearwood.session.study import checked_setup, kind_of
+from clearwood.session.views import Change
+from clearwood.session.work import Moment, Work
+from clearwood.workflow.reading import read_model
+from clearwood.writing import check_writable
+
+Revision = int | None
+
+_LEARNERS = {"compact": "tree", "scorecard": "card"}
+
+
+class Session(Work):
+    """Build a tree or a card by hand, with an honest score after each change.
+
+    The rows are split in three: to learn from, to watch, and a test set that only :meth:`final`
+    opens. Each change is saved at once in your data folder, or in ``CLEARWOOD_HOME``, so a new
+    session on the same table goes on where the last one stopped. Threads may share a session.
+
+    A method that changes the work takes the ``revision`` of the view on which it was chosen, and
+    is refused if that is out of date. A refused change leaves everything as it was.
+
+    Parameters
+    ----------
+    data : path or data frame
+        The table, which is never written.
+    sheet, delimiter, encoding, decimal, dates, skip, missing : default=None
+        How a file is read; see :func:`read_table`. With none, it is read as it was last time.
+
+    Examples
+    --------
+    >>> import clearwood as cw
+    >>> session = cw.Session("examples/penguins.csv")
+    >>> _ = session.start("species", empty=True)
+    >>> session.node(0).tests[0].column
+    'flipper_length_mm'
+    >>> session.split_node(0, "flipper_length_mm", "206").sentences
+    ('Split the root at flipper_length_mm <= 206.',)
+    >>> session.scores().value > 0.7
+    True
+    >>> session.close()
+    """
+
+    keep_upload = staticmethod(kept_upload)
+    last_upload = staticmethod(last_upload)
+    split_rows = staticmethod(split_rows)
+
+    def __init__(
+        self,
+        data: Any,
+        *,
+        sheet: str | int | None = None,
+        delimiter: str | None = None,
+        encoding: str | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
+        skip: int | None = None,
+        missing: Any = None,
+    ) -> None:
+        options = {"sheet": sheet, "delimiter": delimiter, "encoding": encoding, "skip": skip}
+        options |= {"decimal": decimal, "dates": dates, "missing": missing}
+        super().__init__(cancellable("Reading", lambda: Opened.read(data, options)))
+
+    @property
+    def path(self) -> Path | None:
+        """The table's file."""
+        return self._opened.path
+
+    @property
+    def table(self) -> views.TableView:
+        """How the table was read, and its columns."""
+        return self._opened.view
+
+    def preview(self, count: int = 10) -> views.Rows:
+        """The first rows; once they are split, the first of those to learn from."""
+        frame = self._now().study.learn.frame if self.started else self._opened.frame
+        return page_of(frame, np.arange(len(frame)), 0, count)
+
+    def classes(self, target: str) -> tuple[views.ClassCount, ...]:
+        """Those of a column. Of two, one is the default event."""
+        return self._opened.classes(target)
+
+    def start(
+        self,
+        target: str | None = None,
+        *,
+        event: Any = None,
+        learner: str = "tree",
+        empty: bool = False,
+        model: Any = None,
+        kinds: Mapping[str, Any] | None = None,
+        ignore: str | Iterable[str] = (),
+        weight: str | None = None,
+        weight_kind: str = "auto",
+        groups: str | None = None,
+        time: str | None = None,
+        seed: int = 0,
+        holdout: bool | None = None,
+        silence: str | Iterable[str] = (),
+        revision: Revision = None,
+    ) -> Change:
+        """Split the rows, and begin a model. Any edited one is kept as a version.
+
+        ``learner`` is ``"tree"``, ``"card"`` or ``"additive"``. It is fitted unless it is to be
+        ``empty``, or a saved ``model`` is given. ``kinds`` corrects columns to ``"nominal"``,
+        ``"numeric"`` or a list of levels in order. ``holdout=False`` learns from every row, as
+        is done unasked with fewer than 30. The rest are as in :func:`fit`.
+        """
+        options = {name: x for name, x in locals().items() if name not in ("self", "revision")}
+        return self._begin(*self._checked(**options), revision)
+
+    def open(self, target: str | None = None, **options: Any) -> Change | None:
+        """As :meth:`start`, unless there is work that was begun so. Then that goes on."""
+        given = {name: x for name, x in {"target": target, **options}.items() if x is not None}
+        given = {name: x for name, x in given.items() if x not in ((), [], {})}
+        if not {"target", "model"} & set(given):
+            return None
+        setup, saved = self._checked(**given)
+        content = saved and leaving.written("saved", lambda path: save(saved, path))
+        launch = digest(asdict(setup), content)
+        if self.started:
+            now, names = self._now(), {"empty": "origin", "model": "origin"}
+            fields = {names.get(name, name) for name in given}
+            agrees = all(getattr(setup, x) == getattr(now.study.setup, x) for x in fields)
+            agrees &= not content or content == now.begun.first_file.read_bytes()
+            if agrees or now.state.get("launch") == launch:
+                return None
+        return self._begin(setup, saved, None, launch=launch)
+
+    def _checked(
+        self, target: Any = None, model: Any = None, empty: bool = False, **others: Any
+    ) -> tuple[views.Setup, Model | None]:
+        saved = None if model is None else read_model(model)
+        origin = "saved" if saved else "empty" if empty else "fitted"
+        others |= {name: several(others.get(name) or ()) for name in ("ignore", "silence")}
+        others = (
+            {"holdout": None, "learner": "tree"} | others | {"kinds": others.get("kinds") or {}}
+        )
+        others["learner"] = _LEARNERS.get(others["learner"], others["learner"])
+        setup = views.Setup(target or "", origin=origin, **others)
+        return checked_setup(self._opened, setup, saved), saved
+
+    @property
+    def setup(self) -> views.Setup:
+        """What the model was started with."""
+        return self._now().study.setup
+
+    @property
+    def split(self) -> views.Split:
+        """How the rows are divided."""
+        return self._now().study.split
+
+    @property
+    def findings(self) -> tuple[views.Note, ...]:
+        """What could mislead in the learning rows."""
+        return self._now().begun.findings
+
+    @property
+    def model(self) -> Model:
+        """The model as it is now."""
+        return self._now().model
+
+    @property
+    def kind(self) -> str:
+        """``"tree"``, ``"card"``, ``"additive"`` or ``"other"``."""
+        return kind_of(self.model)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The classes, in the order of all counts."""
+        return tuple(map(str, self.model.schema.classes))
+
+    @property
+    def inputs(self) -> tuple[views.Input, ...]:
+        """The columns that the model may use."""
+        now = self._now()
+        return tuple(decisions.inputs(now.model, now.begun.sample))
+
+    def edit(self, *, revision: Revision = None, **arguments: Any) -> Change:
+        """Make any of :func:`edit`'s changes, with the learning rows."""
+        return self._edit(revision, lambda _: arguments)
+
+    def tree(self) -> views.TreeView:
+        """Every node."""
+        now = self._now()
+        labels = tuple(map(str, now.model.schema.classes))
+        return views.TreeView(now.revision, labels, labels[now.model.positive_class], _nodes(now))
+
+    def node(self, node: int, criterion: str = "gain", multiway: bool = False) -> views.NodeView:
+        """A node, with each column's best test by ``"gain"``, ``"gain_ratio"`` or ``"gini"``."""
+        now = self._now()
+        tests = cancellable("Ranking the tests", lambda: _tests(now, node, criterion, multiway))
+        nodes, path = {each.node: each for each in _nodes(now)}, list[str]()
+        above = nodes[node]
+        while above.parent is not None:
+            path.insert(0, above.condition)
+            above = nodes[above.parent]
+        note = "" if tests else "No test tells the classes of these rows apart."
+        impurity = float(trees.impurity_of(criterion)(np.array(nodes[node].counts))) + 0.0
+        return views.NodeView(now.revision, nodes[node], tuple(path), tests, impurity, note)
+
+    def node_rows(self, node: int, start: int = 0, count: int = 20) -> views.Rows:
+        """Some of the learning rows that reach a node."""
+        now = self._now()
+        return page_of(now.study.learn.frame, _routed(now).at(node).rows, start, count)
+
+    def try_split(
+        self, node: int, column: str, text: str, criterion: str = "gain"
+    ) -> views.NodeTest:
+        """What :meth:`split_node` would give."""
+        now = self._now()
+        test = _read_test(now, column, text)
+        routed = trees.RoutedRows.of(trees.as_tree(now.model), now.begun.sample, {node: test})
+        return routed.tried(node, *test, text, criterion)
+
+    def split_node(self, node: int, column: str, text: str, *, revision: Revision = None) -> Change:
+        """At cuts, ``"20000, 50000"``; into groups, ``"car, tv | home"``; or at ``"missing"``."""
+        return self._edit(revision, lambda now: {"split": {node: _read_test(now, column, text)}})
+
+    def take(
+        self,
+        node: int,
+        column: str,
+        criterion: str = "gain",
+        multiway: bool = False,
+        *,
+        revision: Revision = None,
+    ) -> Change:
+        """Split a node by a column's best test."""
+
+        def arguments(now: Moment) -> dict[str, Any]:
+            for test in _tests(now, node, criterion, multiway):
+                if test.column == column:
+                    return {"split": {node: _read_test(now, column, test.typed)}}
+            raise ClearwoodError(f"{column!r} has no useful test at node {node}. Choose another.")
+
+        return self._edit(revision, arguments)
+
+    def prune(self, node: int, *, revision: Revision = None) -> Change:
+        """Make a node a leaf."""
+        return self.edit(prune=[node], revision=revision)
+
+    def grow(
+        self, node: int, max_leaves: int | None = None, *, revision: Revision = None
+    ) -> Change:
+        """Learn what is below a node."""
+        return self.edit(grow=[node], max_leaf_nodes=max_leaves, revision=revision)
+
+    def decide(self, node: int, label: Any, *, revision: Revision = None) -> Change:
+        """Fix the class that a leaf predicts, or free it with None."""
+        return self.edit(decide={node: label}, revision=revision)
+
+    def card(self) -> views.CardView:
+        """The columns of a card or an additive model: those in it, then the others, best first."""
+        now = self._now()
+        model, is_by_hand = cards.as_binned(now.model), now.study.setup.origin == "empty"
+        return cards.card_view(model, _binned(now), now.revision, is_by_hand)
+
+    def column(self, name: str) -> views.ColumnView:
+        """A column's lines, and the learning rows by level or in narrow bins."""
+        now = self._now()
+        return _lines(now, name).view(now.revision)
+
+    def value_text(self, name: str, value: float) -> str:
+        """A place on a column's axis, such as a date."""
+        return value_text(column_named(self.model.schema, name), value)
+
+    def set_cuts(self, name: str, cuts: Any, *, revision: Revision = None) -> Change:
+        """From typed text, or from places on the column's axis, which are rounded.
+
+        With no cut, the column is dropped.
+        """
+        if isinstance(cuts, list | tuple) and not cuts:
+            return self.drop(name, revision=revision)
+        return self._edit(
+            revision, lambda now: {"bins": {name: _lines(now, name).given_cuts(cuts)}}
+        )
+
+    def set_groups(self, name: str, groups: Any, *, revision: Revision = None) -> Change:
+        """From typed text, or from lists of levels in which None is missing."""
+        return self._edit(
+            revision, lambda now: {"bins": {name: _lines(now, name).given_groups(groups)}}
+        )
+
+    def set_missing(self, name: str, line: int | None, *, revision: Revision = None) -> Change:
+        """Put missing values on one of the column's lines, counted from 0, or on their own."""
+        return self._edit(
+            revision, lambda now: {"bins": {name: _lines(now, name).with_missing(line)}}
+        )
+
+    def set_direction(self, name: str, way: str | None, *, revision: Revision = None) -> Change:
+        """Hold a column's risk to ``"rising"``, ``"falling"``, ``"peak"`` or ``"valley"``."""
+        return self.edit(monotone={name: way or None}, revision=revision)
+
+    def pin(self, line: int, points: Any, *, revision: Revision = None) -> Change:
+        """Set a line's points by hand."""
+        return self.edit(points={line: points}, revision=revision)
+
+    def unpin(self, line: int, *, revision: Revision = None) -> Change:
+        """Free a line's points, which the next fit may change."""
+        return self.edit(points={line: None}, revision=revision)
+
+    def add(self, name: str, *, revision: Revision = None) -> Change:
+        """Put a column in the model."""
+        return self.edit(add=[name], revision=revision)
+
+    def drop(self, name: str, *, revision: Revision = None) -> Change:
+        """Take a column out."""
+        return self.edit(drop=[name], revision=revision)
+
+    def decision(self) -> views.DecisionView:
+        """What each cut-off and tier does on the watched rows."""
+        now = self._now()
+        return decisions.decision_view(now.model, held_sample(now.study, now.model), now.revision)
+
+    def set_threshold(self, risk: float, *, revision: Revision = None) -> Change:
+        """Predict the event from this risk on."""
+        return self.edit(threshold=risk, revision=revision)
+
+    def set_costs(
+        self, missed_event: float | None, false_alarm: float | None, *, revision: Revision = None
+    ) -> Change:
+        """Decide by these costs, in place of any threshold. None for both removes them."""
+        costs = missed_event, false_alarm
+        return self._edit(revision, lambda now: {"costs": decisions.cost_table(now.model, *costs)})
+
+    def set_tiers(self, tiers: Mapping[str, float] | int, *, revision: Revision = None) -> Change:
+        """Name ranges of risk by their upper ends, or propose so many from the learning rows."""
+        return self.edit(tiers=tiers, revision=revision)
+
+    def example(self, index: int = 0) -> dict[str, str]:
+        """One of the learning rows, as :meth:`case` takes it."""
+        return decisions.example(self._now().begun.sample, index)
+
+    def case(self, values: Mapping[str, Any]) -> views.Case:
+        """The score, tier and reasons of one row. A blank or absent value is missing."""
+        return decisions.case(self.model, values)
+
+    def script(self) -> str:
+        """A Python program that reads the table, splits it and rebuilds the model."""
+        return self._script(self._now())
+
+    def formats(self) -> tuple[views.Format, ...]:
+        """What :meth:`download` can give."""
+        return leaving.formats(self.model)
+
+    def download(self, key: str) -> views.Download:
+        """The model's file, its report, its script or an export, with a name for it."""
+        if key not in leaving.FORMATS:
+            raise ClearwoodError(f"There is no format {key!r}. {suggestion(key, leaving.FORMATS)}")
+        now, name = self._now(), self._stem + leaving.FORMATS[key][1]
+        if key == "model":
+            return views.Download(name, leaving.written(name, lambda path: save(now.model, path)))
+        if key in ("report", "workbook"):
+            return views.Download(name, leaving.written(name, lambda path: self._report(now, path)))
+        form, _, dialect = key.partition(":")
+        with gathering_warnings():
+            data = (
+                self._script(now)
+                if key == "script"
+                else export(now.model, form, dialect=dialect or None)
+            )
+        return views.Download(name, data.encode() if isinstance(data, str) else data)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the report, with the split, the edits and how often the test set was opened."""
+        check_writable(path, self.path)
+        self._report(self._now(), Path(path))
+
+    def _report(self, now: Moment, path: Path) -> None:
+        from clearwood.reporting import report  # slow to import
+
+        self.wait()
+        result = leaving.SessionReport(
+            model=now.model,
+            split=now.study.split,
+            watched=self._scores(now, "watch"),
+            final=self._last_final(now),
+            openings=self._openings(self._state()[1]),
+            trail=now.state["step"]["trail"],
+            script=self._script(now).rstrip(),
+        )
+        found = [each.text for each in now.begun.findings if each.severity != "note"]
+        report(result, path, notes=self.table.notes, warnings=[*self.table.warnings, *found])
+
+    def _script(self, now: Moment) -> str:
+        return script(now.study, now.model, now.begun.first, now.begun.first_file, self._stem)
+
+    @property
+    def _stem(self) -> str:
+        name = self.path.name.partition(".")[0] if self.path else ""
+        return re.sub(r"[^\w-]+", "_", name)[:50] or "clearwood"
+
+
+def _nodes(now: Moment) -> tuple[views.TreeNode, ...]:
+    tree = trees.as_tree(now.model)
+    return now.study.remembered(("nodes", tree), lambda: trees.tree_nodes(tree))
+
+
+def _routed(now: Moment) -> trees.RoutedRows:
+    tree = trees.as_tree(now.model)
+    return now.study.latest("routed", tree, lambda: trees.RoutedRows.of(tree, now.begun.sample))
+
+
+def _tests(now: Moment, node: int, criterion: str, multiway: bool) -> tuple[views.NodeTest, ...]:
+    asked = node, criterion, multiway
+    return now.study.remembered((now.model, *asked), lambda: _routed(now).best_tests(*asked))
+
+
+def _read_test(now: Moment, name: str, text: str) -> tuple[str, Any]:
+    column = column_named(now.begun.sample.schema, name)
+    return column.name, trees.read_test(column, str(text))
+
+
+def _binned(now: Moment) -> cards.Alone:
+    model, event = now.model, now.model.positive_class
+    return now.study.latest("binned", event, lambda: cards.binned_alone(model, now.begun.sample))
+
+
+def _lines(now: Moment, name: str) -> cards.ColumnLines:
+    return cards.ColumnLines.of(cards.as_binned(now.model), now.begun.sample, _binned(now), name)

@@ -1,0 +1,403 @@
+"""The state of the work on one table: its model, what can be undone, its versions, its scores.
+
+The state is JSON. A *step* names a model's file and the *start* that it comes from.
+"""
+
+import threading
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import wait
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from clearwood.data.sample import Sample
+from clearwood.errors import ClearwoodError, counted, gathering_warnings, suggestion
+from clearwood.metrics.registry import METRICS
+from clearwood.models.file import load, save
+from clearwood.models.model import Model
+from clearwood.session import scores as scoring
+from clearwood.session.jobs import cancellable
+from clearwood.session.leaving import openings_text
+from clearwood.session.opening import Opened
+from clearwood.session.rivals import Fitting, Rivals
+from clearwood.session.store import Record, Stale, State, private_folder
+from clearwood.session.study import Study
+from clearwood.session.views import (
+    Change,
+    Note,
+    Scores,
+    Setup,
+    Status,
+    Version,
+    VersionComparison,
+)
+
+_NEW: State = {"step": None, "undo": [], "redo": [], "starts": {}, "versions": {}, "opened": []}
+_MOST_MODELS, _MOST_STUDIES = 16, 2  # in memory
+_LONGEST_NAME = 80
+
+
+@dataclass(frozen=True, eq=False)
+class Begun:
+    """A start, in memory."""
+
+    study: Study
+    first: Model
+    first_file: Path
+    findings: tuple[Note, ...]
+
+    @property
+    def sample(self) -> Sample:
+        """The learning rows, with every level."""
+        return self.study.latest("sample", self.first, lambda: self.study.sample(self.first))
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """One revision. Whatever is shown comes from just one."""
+
+    revision: int
+    state: State
+    begun: Begun
+    model: Model
+
+    @property
+    def study(self) -> Study:
+        return self.begun.study
+
+
+class Work:
+    def __init__(self, opened: Opened) -> None:
+        self._opened, self._folder = opened, opened.folder
+        self._record, self._lock = Record(self._folder / "state.sqlite"), threading.Lock()
+        self._rivals = Rivals(private_folder("tables", self._folder.name, "rivals"))
+        self._models: dict[str, Model] = {}
+        self._starts: dict[str, Begun] = {}
+        self._latest: tuple[int, State] = -1, {}
+        self._others = [Record(folder / "state.sqlite") for folder in opened.others]
+
+    @property
+    def revision(self) -> int:
+        """Rises with every change, whoever makes it."""
+        return self._record.revision
+
+    @property
+    def started(self) -> bool:
+        """Whether there is a model."""
+        return self._state()[1]["step"] is not None
+
+    def status(self) -> Status:
+        """The model in a phrase, its edits, and what can be undone and redone."""
+        revision, state = self._state()
+        undo, redo = (state[x][-1]["label"] if state[x] else None for x in ("undo", "redo"))
+        step, openings = state["step"], self._openings(state)
+        edits = self._model(step["model"]).edits if step else ()
+        return Status(revision, step["summary"] if step else "", undo, redo, edits, openings)
+
+    def undo(self, *, revision: int | None = None) -> Change:
+        """Take back the last edit, start, restoring or forgetting."""
+        return self._moved("undo", "redo", revision)
+
+    def redo(self, *, revision: int | None = None) -> Change:
+        """Repeat what was last taken back."""
+        return self._moved("redo", "undo", revision)
+
+    def keep(self, name: str, *, revision: int | None = None) -> Change:
+        """Keep the model as a named version."""
+        with self._changing(revision) as now:
+            if not 0 < len(name := str(name).strip()) <= _LONGEST_NAME:
+                raise ClearwoodError(f"Give the version a name of up to {_LONGEST_NAME} letters.")
+            if name in now.state["versions"]:
+                raise ClearwoodError(f"There is a version {name!r} already. Choose another name.")
+            versions = now.state["versions"] | {name: now.state["step"]}
+            state = now.state | {"versions": versions}
+            return self._written(now.revision, state, f"Kept the version {name!r}.")
+
+    def restore(self, name: str, *, revision: int | None = None) -> Change:
+        """Go back to a version."""
+        with self._changing(revision) as now:
+            step, label = _version(now.state, name), f"Restored the version {name!r}."
+            self._moment(now.revision, now.state, step)  # which finds any fault in its files
+            return self._written(now.revision, _stepped(now.state, step, label), label)
+
+    def forget(self, name: str, *, revision: int | None = None) -> Change:
+        """Take a version off the list."""
+        with self._changing(revision) as now:
+            label, versions = f"Forgot the version {name!r}.", dict(now.state["versions"])
+            forgotten = {name: _version(now.state, name)}
+            del versions[name]
+            state = _stepped(now.state, now.state["step"], label, forgotten=forgotten)
+            return self._written(now.revision, state | {"versions": versions}, label)
+
+    def versions(self) -> tuple[Version, ...]:
+        """Oldest first."""
+        state = self._state()[1]
+        own = state["step"]
+        return tuple(
+            Version(
+                name=name,
+                summary=step["summary"],
+                edits=step["edits"],
+                is_current=step["model"] == own["model"],
+                value=step["trail"][-1] if step["basis"] == own["basis"] else None,
+            )
+            for name, step in state["versions"].items()
+        )
+
+    def compare(self, first: str, second: str | None = None) -> VersionComparison:
+        """Two versions on the watched rows, or one and the model as it is."""
+        revision, state = self._state()
+        steps = _version(state, first), _version(state, second) if second else state["step"]
+        one, other = (self._moment(revision, state, step) for step in steps)
+        own, theirs = (scoring.performance(x.study, x.model) for x in (one, other))
+        if steps[0]["basis"] != steps[1]["basis"] or len(own.tested) != len(theirs.tested):
+            raise ClearwoodError(
+                "Those two differ in their target, event, weights or split, so no rows can judge "
+                "both. Choose two that were started alike."
+            )
+        metric, name = scoring.metric_of(one.study, one.model), second or "the current model"
+        found = scoring.compared(own, theirs, metric, repr(second) if second else name)
+        return VersionComparison(
+            metric=METRICS[metric].heading,
+            first=first,
+            second=name,
+            first_value=scoring.watched_score(one.study, one.model),
+            second_value=found.value,
+            difference=found.difference,
+            low=found.low,
+            high=found.high,
+            beyond_chance=found.beyond_chance,
+            verdict=f"{first!r}: {found.verdict[0].lower()}{found.verdict[1:]}",
+            only_first=tuple(x for x in one.model.edits if x not in other.model.edits),
+            only_second=tuple(x for x in other.model.edits if x not in one.model.edits),
+        )
+
+    def scores(self) -> Scores:
+        """On the watched rows, beside the automatic model and a black box. It never waits."""
+        return self._scores(self._now(), "watch")
+
+    @property
+    def pending(self) -> bool:
+        """Whether the automatic model or the black box is still being fitted."""
+        return self.started and not all(x.future.done() for x in self._fittings(self._now()))
+
+    def wait(self) -> None:
+        """Until the automatic model and the black box are fitted."""
+        futures = [each.future for each in self._fittings(self._now())]
+        cancellable("Fitting the models to compare with", lambda: wait(futures))
+
+    def final(self, *, revision: int | None = None) -> Scores:
+        """Open the test set, and score the model on it. Each opening is counted for good."""
+        seen = self.revision if revision is None else revision
+        self.wait()
+        with self._changing(seen) as now:
+            if not now.study.setup.holdout:
+                raise ClearwoodError("Every row was learned from, so there is no test set.")
+            state = now.state | {"opened": [*now.state["opened"], now.state["step"]["model"]]}
+            self._record.write(now.revision, state)  # before any figure exists
+        return self._scores(replace(now, revision=now.revision + 1, state=state), "test")
+
+    def last_final(self) -> Scores | None:
+        """What :meth:`final` has given for the model as it is, if anything. It is not counted."""
+        return self._last_final(self._now())
+
+    def close(self) -> None:
+        """Stop the work in the background. All else has been saved already."""
+        self._rivals.close()
+
+    def _last_final(self, now: Moment) -> Scores | None:
+        is_open = now.state["step"]["model"] in now.state["opened"]
+        return self._scores(now, "test") if is_open else None
+
+    def _scores(self, now: Moment, part: str) -> Scores:
+        cautions, count = [], self._openings(now.state)
+        splits = {
+            start["split"]
+            for state in self._states(now.state)
+            for start in state["starts"].values()
+        }
+        if part == "test" and count > 1:
+            cautions.append(f"{openings_text(count)} Choices made since the first may flatter it.")
+        if part == "test" and len(splits) > 1:
+            cautions.append(
+                f"This table has been split in {counted(len(splits), 'way')}, so earlier work may "
+                "have seen some of these test rows."
+            )
+        found = scoring.scores(now.study, now.model, part, self._fittings(now), cautions)
+        return replace(found, revision=now.revision)
+
+    def _fittings(self, now: Moment) -> tuple[Fitting, ...]:
+        return self._rivals.of(now.study, now.begun.first) if now.study.setup.holdout else ()
+
+    def _states(self, own: State) -> list[State]:
+        """With those of the same file as it was read with other options."""
+        return [own, *(_NEW | record.read()[1] for record in self._others)]
+
+    def _openings(self, own: State) -> int:
+        return sum(len(state["opened"]) for state in self._states(own))
+
+    def _state(self) -> tuple[int, State]:
+        if (latest := self._latest)[0] != self._record.revision:
+            revision, state = self._record.read()
+            latest = self._latest = revision, _NEW | state
+        return latest
+
+    def _now(self) -> Moment:
+        revision, state = self._state()
+        if state["step"] is None:
+            raise ClearwoodError("There is no model yet. Choose a target, and start one.")
+        return self._moment(revision, state, state["step"])
+
+    def _moment(self, revision: int, state: State, step: State) -> Moment:
+        if (begun := self._starts.get(step["start"])) is None:
+            start = state["starts"][step["start"]]
+            setup = Setup(
+                **start["setup"] | {x: tuple(start["setup"][x]) for x in ("ignore", "silence")}
+            )
+            findings = tuple(Note(*each) for each in start["findings"])
+            first, study = self._model(step["start"]), Study.of(self._opened, setup)
+            begun = Begun(study, first, self._file(step["start"]), findings)
+            _remember(self._starts, step["start"], begun, _MOST_STUDIES)
+        return Moment(revision, state, begun, self._model(step["model"]))
+
+    def _file(self, name: str) -> Path:
+        return private_folder("tables", self._folder.name, "models") / f"{name}.model"
+
+    def _model(self, name: str) -> Model:
+        model = self._models.get(name) or load(self._file(name))
+        return _remember(self._models, name, model, _MOST_MODELS)
+
+    @contextmanager
+    def _locked(self, revision: int | None) -> Iterator[tuple[int, State]]:
+        """Threads take turns. A change by another process is found when the state is written."""
+        with self._lock:
+            latest = self._state()
+            if revision is not None and revision != latest[0]:
+                raise Stale
+            yield latest
+
+    @contextmanager
+    def _changing(self, revision: int | None) -> Iterator[Moment]:
+        with self._locked(revision) as (latest, _):
+            if (now := self._now()).revision != latest:
+                raise Stale
+            yield now
+
+    def _written(self, revision: int, state: State, *sentences: str) -> Change:
+        self._record.write(revision, state)
+        return Change(revision + 1, sentences)
+
+    def _moved(self, source: str, other: str, revision: int | None) -> Change:
+        with self._changing(revision) as now:
+            if not now.state[source]:
+                raise ClearwoodError(f"There is nothing to {source}.")
+            *rest, entry = now.state[source]
+            self._moment(now.revision, now.state, entry["step"])
+            forgotten, versions = entry.get("forgotten", {}), now.state["versions"]
+            kept = {name: step for name, step in versions.items() if forgotten.get(name) != step}
+            state = now.state | {
+                "step": entry["step"],
+                source: rest,
+                other: [*now.state[other], entry | {"step": now.state["step"]}],
+                "versions": forgotten | versions if source == "undo" else kept,
+            }
+            done = "Undid" if source == "undo" else "Redid"
+            return self._written(now.revision, state, f"{done}: {entry['label']}")
+
+    def _step(self, study: Study, model: Model, before: State | None) -> State:
+        """With the model saved. Without a step ``before``, it is a start."""
+        name, setup = uuid.uuid4().hex, study.setup
+        value = scoring.watched_score(study, model)
+        save(model, self._file(name))
+        _remember(self._models, name, model, _MOST_MODELS)
+        event = scoring.performance(study, model).positive
+        return {
+            "model": name,
+            "start": before["start"] if before else name,
+            "summary": model.summary,
+            "edits": len(model.edits),
+            "trail": [*(before["trail"] if before else ()), value],
+            "basis": [study.split_key, setup.weight, str(event)],  # of its watched score
+        }
+
+    def _begin(
+        self, setup: Setup, saved: Model | None, revision: int | None, **noted: Any
+    ) -> Change:
+        def begun() -> tuple[Study, Model, list[Note], Model]:
+            study = Study.of(self._opened, setup)
+            model, findings = study.first_model(saved)
+            turned = model
+            if (
+                setup.event
+                and model.schema.class_code(setup.event, "event") != model.positive_class
+            ):
+                turned = study.edited(model, {"positive": setup.event})
+            return study, model, findings, turned
+
+        with self._locked(revision) as (latest, state), gathering_warnings() as warned:
+            study, first, findings, model = cancellable("Fitting the model", begun)
+            name = (step := self._step(study, first, None))["model"]
+            step = step if model is first else self._step(study, model, step)
+            stated = {each.text for each in findings}
+            findings += [Note("warning", text) for text in warned if text not in stated]
+            start = {
+                "setup": asdict(setup),
+                "split": study.split_key,
+                "findings": [[each.severity, each.text] for each in findings],
+            }
+            label = f"Started from {_ORIGINS[setup.origin]} model: {model.summary}."
+            state = _stepped(_with_work_kept(state), step, label) | noted
+            self._opened.remember()
+            change = self._written(
+                latest, state | {"starts": state["starts"] | {name: start}}, label
+            )
+            found = Begun(study, first, self._file(name), tuple(findings))
+            _remember(self._starts, name, found, _MOST_STUDIES)
+        self._fittings(self._now())
+        return replace(change, warnings=tuple(warned))
+
+    def _edit(
+        self, revision: int | None, arguments: Callable[[Moment], Mapping[str, Any]]
+    ) -> Change:
+        with self._changing(revision) as now, gathering_warnings() as warned:
+            model = cancellable("Editing", lambda: now.study.edited(now.model, arguments(now)))
+            if not (sentences := model.history[-1].sentences):
+                return Change(now.revision, (), tuple(warned))
+            step = self._step(now.study, model, now.state["step"])
+            state = _stepped(now.state, step, " ".join(sentences))
+            return replace(self._written(now.revision, state, *sentences), warnings=tuple(warned))
+
+
+_ORIGINS = {"fitted": "a fitted", "empty": "an empty", "saved": "a saved"}
+
+
+def _remember(kept: dict[str, Any], name: str, value: Any, most: int) -> Any:
+    kept.pop(name, None)
+    kept[name] = value
+    for old in list(kept)[:-most]:
+        kept.pop(old, None)
+    return value
+
+
+def _version(state: State, name: str) -> State:
+    if name not in (versions := state["versions"]):
+        hint = suggestion(name, versions) if versions else "None has been kept."
+        raise ClearwoodError(f"There is no version {name!r}. {hint}")
+    return dict(versions[name])
+
+
+def _stepped(state: State, step: State, label: str, **more: Any) -> State:
+    undo = [{"step": state["step"], "label": label, **more}] if state["step"] else []
+    return state | {"step": step, "undo": [*state["undo"], *undo], "redo": []}
+
+
+def _with_work_kept(state: State) -> State:
+    """Before a new start, the edited model becomes a version. So does the last that was undone."""
+    versions = dict(state["versions"])
+    for step in state["step"], *(entry["step"] for entry in state["redo"][:1]):
+        if step and len(step["trail"]) > 1 and step not in versions.values():
+            names = (f"Earlier work {number}" for number in range(1, len(versions) + 2))
+            versions[next(name for name in names if name not in versions)] = step
+    return state | {"versions": versions}
