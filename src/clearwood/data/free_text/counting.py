@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self, overload
 
 import numpy as np
@@ -12,9 +12,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import coo_array, csr_array
 
-from clearwood.arrays import Array, Ints
+from clearwood.arrays import Array, Bools, Ints
 from clearwood.data.free_text.patterns import KINDS, Message, Pattern
-from clearwood.data.free_text.tokens import ACCENTS, DOTTED_I, SIGNS, Ranges, length_of, spaced
+from clearwood.data.free_text.tokens import (
+    ACCENTS,
+    DOTTED_I,
+    MARKS,
+    SIGNS,
+    SPACES,
+    character_class,
+    length_of,
+    spaced,
+)
 from clearwood.kernels import tokens as kernels
 
 LENGTHS = (20, 40, 80, 120, 200, 400)
@@ -23,6 +32,7 @@ PREFIX_LETTERS = (4, 6)
 _LONGEST_WORD = 64  # bytes
 _PRIVATE_NUMBER = "([0-9][^0-9]*){5}"  # a token with five digits may be a phone or an account
 _SMALL = 4000  # characters and tests of a pattern, up to which Python is quicker than Arrow
+_class = partial(character_class, braced=True)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -39,6 +49,12 @@ def as_texts(cells: Any) -> Any:
     texts = texts.cast(pa.large_string())
     texts = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
     return texts.fill_null("") if texts.null_count else texts
+
+
+def are_blank(texts: Any) -> Bools:
+    """By row of `as_texts`: whether it has nothing but spaces."""
+    filled = pc.match_substring_regex(texts, f"[^{_class(SPACES)}]")
+    return ~np.asarray(filled.to_numpy(zero_copy_only=False))
 
 
 def cell_text(cell: Any) -> str:
@@ -89,7 +105,8 @@ def count_all(texts: Any, fewest_rows: int = 3) -> tuple[Candidates, csr_array]:
     every = pa.concat_arrays(starts)
     tally = every.filter(np.tile(usable, len(starts))).drop_null().value_counts()
     prefixes = tally.field(0).filter(pc.greater(tally.field(1), 1))
-    prefixes = prefixes.filter(pc.invert(pc.match_substring_regex(prefixes, "[0-9]"))).sort()
+    not_letters = pc.match_substring_regex(prefixes, f"[0-9{_class(MARKS)}]")
+    prefixes = prefixes.filter(pc.invert(not_letters)).sort()
 
     first, second = column.common_pairs(is_word, fewest_rows)
     space = pa.scalar(" ", pa.large_string())
@@ -260,7 +277,3 @@ def _found(values: Any, among: Any) -> tuple[Array, Array]:
     """The positions of the values that are among the others, and their positions there."""
     places = pc.index_in(values, among).fill_null(-1).to_numpy()
     return np.flatnonzero(places >= 0), places[places >= 0]
-
-
-def _class(ranges: Ranges) -> str:
-    return "".join(f"{chr(first)}-{chr(last)}" for first, last in ranges)

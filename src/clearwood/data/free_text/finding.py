@@ -42,16 +42,22 @@ def is_free_text(name: str, series: Any) -> bool:
     if series.dtype.kind not in "OU" or isinstance(series.dtype, pd.CategoricalDtype):
         return False
     cells = _sample(series)
-    if 10 * len(cells) < min(len(series), _LOOKED_AT) and _is_mostly_blank(series):
-        series = series[series.notna() & (series.astype(object) != "")]
-        cells = _sample(series)
-    return len(cells) >= _FEWEST_CELLS / 2 and _is_prose(name, cells) and _seldom_repeats(series)
+    is_sparse = 2 * len(cells) < _LOOKED_AT < len(series)
+    if is_sparse and (not cells or _have_words(cells)):
+        cells = _sample(series[series.notna() & (series != "")])
+    cells = list(dict.fromkeys(cells))
+    if 2 * len(cells) < _FEWEST_CELLS or not _have_words(cells):
+        return False
+    return _is_prose(name, cells) and _seldom_repeats(series)
 
 
-def _spread(series: Any) -> Any:
+def _sample(series: Any) -> list[str]:
     """At random, since every nth row of a table that repeats itself may be the same one."""
     cells = series.array
-    return cells if len(cells) <= _LOOKED_AT else cells.take((_shares() * len(cells)).astype(int))
+    if len(cells) > _LOOKED_AT:
+        cells = cells.take((_shares() * len(cells)).astype(int))
+    texts = np.asarray(cells, object).tolist()
+    return [text[:_READ] for text in texts if isinstance(text, str) and text]
 
 
 @cache
@@ -59,17 +65,10 @@ def _shares() -> Any:
     return np.random.default_rng(0).random(_LOOKED_AT)
 
 
-def _sample(series: Any) -> list[str]:
-    """Distinct cells, or none if they are single words, as most columns' are."""
-    cells = np.asarray(_spread(series), object).tolist()
-    texts = list({cell[:_READ]: None for cell in cells if isinstance(cell, str) and cell.strip()})
-    return texts if any(" " in text or not text.isascii() for text in texts) else []
-
-
-def _is_mostly_blank(series: Any) -> bool:
-    cells = np.asarray(_spread(series), object)
-    filled = cells[pd.notna(cells)].tolist()
-    return 2 * sum(isinstance(cell, str) and bool(cell) for cell in filled) < len(cells)
+def _have_words(cells: list[str]) -> bool:
+    """A quick test, which most columns of levels and ids fail."""
+    joined = "".join(cells)
+    return joined.count(" ") >= len(cells) or not joined.isascii()
 
 
 def _seldom_repeats(series: Any) -> bool:

@@ -11,8 +11,10 @@ from unicodedata import ucd_3_2_0
 
 from clearwood.data.free_text.tokens import (
     ACCENTS,
+    MARKS,
     Role,
     character_class,
+    is_among,
     length_of,
     role_of,
     token_spans,
@@ -46,6 +48,7 @@ class Pattern:
             tokens = self.value.split(" ")
             valid = self.kind in KINDS and len(tokens) == 1 + (self.kind == "pair")
             valid = valid and tokens_of(self.value) == tokens
+            valid = valid and not (self.kind == "prefix" and is_among(self.value, MARKS + ACCENTS))
         if not valid:
             raise ValueError(f"{self.kind!r} and {self.value!r} make no pattern of text")
 

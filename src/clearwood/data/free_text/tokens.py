@@ -5,7 +5,6 @@ from Python's frozen copy of Unicode 3.2, so that no upgrade changes what a mess
 """
 
 import re
-from collections.abc import Iterator
 from enum import Enum
 from functools import cache, lru_cache
 from unicodedata import ucd_3_2_0
@@ -24,7 +23,7 @@ IGNORED = _ranges("AD 640 200C-200F 202A-202E 2060-206F FE00-FE0F FEFF 1F3FB-1F3
 MARKS = _ranges(
     "21-2F 3A-40 5B-60 7B-7E A1-A9 AB-AC AE-B4 B6-B9 BB-BF D7 F7 37E 387 55A-55F 589-58A 5BE "
     "60C 61B 61F 66A-66D 6D4 964-965 F0B-F14 1360-1368 2010-2027 2030-205E 2070-2BFF 2E00-2E7F "
-    "3001-303F FE10-FE1F FE30-FE6F FF01-FF0F FF1A-FF20 FF3B-FF40 FF5B-FF65 FFE0-FFFD "
+    "3001-303F FE10-FE1F FE30-FE6F FF01-FF0F FF1A-FF20 FF3B-FF40 FF5B-FF65 FFE0-FFFF "
     "1F000-1F3FA 1F400-1FAFF"
 )
 # Thai, Lao, Burmese, Khmer, Chinese, Japanese, and Korean, whose words run into their particles.
@@ -37,7 +36,8 @@ SIGNS = _ranges(
     "E31 E33-E3A E47-E4E EB1 EB3-EBC EC8-ECD 102B-103E 1160-11FF 17B6-17D3 3099-309A FF9E-FF9F"
 )
 ACCENTS = _ranges("300-36F")  # part of a word, but no letters of their own
-UNCOUNTED = ACCENTS + SIGNS + IGNORED  # in a length, which composing an accent must not change
+# In a length, which must not depend on how accents are composed or lines are ended.
+UNCOUNTED = _ranges("A D") + ACCENTS + SIGNS + IGNORED
 _WITH_VARIANTS = _ranges(
     "41-6FF 900-DFF E50-E59 10A0-10FF 1C90-1CBF 1E00-1FFF 2018-201D 3040-30FF AC00-D7A3 "
     "F900-FB4F FF01-FF9F"
@@ -58,12 +58,15 @@ class Role(Enum):
     LETTER = ()  # or digit: any other character
 
 
-def character_class(ranges: Ranges) -> str:
-    """For Python's regular expressions, without the brackets."""
-    return "".join(
-        "-".join(f"\\u{end:04x}" if end <= 0xFFFF else f"\\U{end:08x}" for end in sorted({*ends}))
-        for ends in ranges
-    )
+def character_class(ranges: Ranges, *, braced: bool = False) -> str:
+    """Without the brackets: for Python and PostgreSQL, or ``braced`` for RE2, PCRE and ICU."""
+
+    def escaped(point: int) -> str:
+        if braced:
+            return f"\\x{{{point:x}}}"
+        return f"\\u{point:04x}" if point <= 0xFFFF else f"\\U{point:08x}"
+
+    return "".join("-".join(map(escaped, sorted({*ends}))) for ends in ranges)
 
 
 @cache
@@ -97,12 +100,11 @@ def folded(character: str) -> str:
     return plain if plain == character or list(map(role_of, plain)) == roles else character
 
 
-def variants() -> Iterator[tuple[str, str]]:
+@cache
+def variants() -> list[tuple[str, str]]:
     """Each character that folds to something else, with that."""
-    for first, last in _WITH_VARIANTS:
-        for character in map(chr, range(first, last + 1)):
-            if (plain := folded(character)) != character:
-                yield character, plain
+    characters = (chr(at) for first, last in _WITH_VARIANTS for at in range(first, last + 1))
+    return [(each, plain) for each in characters if (plain := folded(each)) != each]
 
 
 @lru_cache(maxsize=1 << 16)
@@ -146,5 +148,5 @@ def token_spans(text: str) -> list[tuple[int, int]]:
 
 
 def length_of(text: str) -> int:
-    """In characters as a reader counts them: an accent or a sign adds nothing."""
-    return len(text if text.isascii() else _matcher(UNCOUNTED).sub("", text))
+    """In characters as a reader counts them: an accent or a line break adds nothing."""
+    return len(_matcher(UNCOUNTED).sub("", text))
