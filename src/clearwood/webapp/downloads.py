@@ -28,8 +28,9 @@ def middle(session: Session, place: Place) -> TagChild:
         action = button("Download", act("download", key=key), id=f"get-{key}", aria_label=label)
         return _offer(titles[key], about, action)
 
+    names = {key: title.removeprefix("SQL for ") for key, title in dialects.items()}
     sql = tags.form(
-        tags.select(options(dialects, None), name="key", id="dialect", aria_label="SQL dialect"),
+        tags.select(options(names, None), name="key", id="dialect", aria_label="SQL dialect"),
         button("Download", id="get-sql", aria_label="Download SQL"),
         act("download"),
         class_="row",

@@ -66,8 +66,9 @@ def scores(work: Work) -> TagChild:
         return None
     watched = session.scores()
     before = work.score_before(session, watched.value)
+    rows = counted(watched.rows, "watched row" if session.split.watch else "learning row")
     own = _score(
-        ["Your model", _aside(f"{watched.metric} on {counted(watched.rows, 'watched row')}")],
+        ["Your model", _aside(f"{watched.metric} on {rows}")],
         [figure(watched.value), _interval(watched)],
         ([] if before is None else [f"Before this change: {figure(before)}"])
         or " · ".join(f"{name} {text}" for name, text in watched.others),
@@ -123,6 +124,8 @@ def _standing(rival: Rival) -> TagChild:
 
 
 def _test(session: Session) -> Tag:
+    if not session.split.test:
+        return _score("Test set", "None", "Every row is learned from", id="score-test")
     final, openings = session.last_final(), session.status().openings
     count = f"Opened {_times(openings)}" if openings else "Never opened"
     name = ["Test set", _aside(counted(session.split.test, "row"))]

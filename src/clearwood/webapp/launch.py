@@ -29,7 +29,7 @@ _STARTS = {
 
 def workbench(
     data: Any = None,
-    target: str | None = None,
+    target: Any = None,
     *,
     model: Any = None,
     port: int | None = None,
@@ -46,8 +46,9 @@ def workbench(
     ----------
     data : path or data frame, default=None
         The table. With None, the page offers an upload, or resumes work on the last one.
-    target : str, default=None
-        The column to predict. With None, the page asks for it.
+    target : str or array-like of shape (n_rows,), default=None
+        The column to predict, or the class of each of a pandas frame's rows. With None, the page
+        asks for it.
     model : Model, fitted estimator, path or str, default=None
         The model to start from, or ``"tree"``, ``"card"`` or ``"additive"`` to have one fitted,
         or ``"empty tree"`` and so on. None means a fitted tree.
@@ -193,6 +194,11 @@ def _beginning(
         if named := ["target"] * (target is not None) + ["model"] * bool(origin) + list(given):
             raise ClearwoodError(f"{option(named[0]).rstrip('=')} needs a table. Give one too.")
         return partial(_resume_upload, work, greeting)
+    if not isinstance(target, str | None) and hasattr(data, "assign"):
+        labels, target = target, str(getattr(target, "name", None) or "class")
+        if len(labels) != len(data):
+            raise ClearwoodError("target must name a column, or have a class for each row.")
+        data = data.assign(**{target: list(labels)})
     work.use(session := Session(data, **{k: v for k, v in given.items() if k in _READING}))
     chosen = _choices(session, given | {"target": target}) | origin
     if target is not None:

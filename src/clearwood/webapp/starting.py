@@ -96,6 +96,8 @@ def _event(session: Session, chosen: dict[str, Any]) -> TagChild:
         return tags.p(str(error), class_="note warning")
     among = {each.label: f"{each.label} ({each.share:.1%} of rows)" for each in classes}
     default = next((each.label for each in classes if each.is_default_event), None)
+    if default is None:
+        among = {"": "None: every class counts alike"} | among
     event = default if chosen.get("event") is None else str(chosen["event"])
     return field("Event", _picker("event", among, event), "The class whose risk you want to know.")
 
