@@ -14,6 +14,7 @@ from clearwood.arrays import Array
 from clearwood.data.limits import MOST_CLASSES, MOST_COLUMNS, MOST_LEVELS
 from clearwood.data.schema import Column, Float32Rule, Kind, Label, Schema, WeightKind
 from clearwood.errors import ClearwoodError
+from clearwood.models.choice import Choice
 from clearwood.models.conditions import Condition, Interval, IsMissing, Linear, OneOf
 from clearwood.models.correction import Correction, EventRates
 from clearwood.models.decision import Decision
@@ -31,7 +32,12 @@ _CONDITIONS = {Interval: "interval", OneOf: "one_of", IsMissing: "is_missing", L
 _DTYPES = ("|b1", "|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<i8", "<f4", "<f8")
 # Any model may have these.
 _OPTIONAL = ("rebalanced", "named_positive", "unknown", "notes")
-_DECIDED: dict[str, Any] = {"rates": EventRates, "correction": Correction, "tiers": Tiers}
+_DECIDED: dict[str, Any] = {
+    "rates": EventRates,
+    "correction": Correction,
+    "tiers": Tiers,
+    "choice": Choice,
+}
 _COLUMN_FLAGS = ("clock", "duration", "binary", "has_other", "had_text")
 _COLUMN_EXTRAS = (*_COLUMN_FLAGS, "spellings")  # saved only where set
 _PLAIN = (str, bool, int, float)
@@ -62,7 +68,7 @@ class Writer:
             for name, kept in ("profile", value.profile), ("estimate", value.estimate):
                 state |= {name: self.write(kept._state())} if kept else {}
             for name in _DECIDED:
-                state |= {name: vars(given)} if (given := getattr(value, name)) else {}
+                state |= {name: self.write(vars(given))} if (given := getattr(value, name)) else {}
             if value.reason_texts:
                 state["reason_texts"] = [vars(each) for each in value.reason_texts]
             if value.fitted_by:

@@ -14,6 +14,7 @@ from clearwood.data.table import Table
 from clearwood.data.weights import WEIGHT_READINGS
 from clearwood.documents import Document, Result
 from clearwood.errors import ClearwoodError
+from clearwood.models.choice import Choice
 from clearwood.models.correction import Correction, EventRates
 from clearwood.models.decision import Decision, default_positive
 from clearwood.models.explainer import Contributions, Explainer, add_by_filling_in
@@ -105,6 +106,7 @@ class Model(Result, ABC):
     rates: EventRates | None = None  # what its risks stand for, once an edit has corrected them
     correction: Correction | None = None  # its last step, unless its own numbers have taken it in
     tiers: Tiers | None = None
+    choice: Choice | None = None  # how auto chose it
     reason_texts: tuple[ReasonText, ...] = ()
 
     @property
@@ -347,7 +349,7 @@ class Model(Result, ABC):
         """
         profile = self.profile and self.profile.without_scores()
         history = (*self.history, EditRecord(edits))
-        return replace(self, history=history, notes=(), profile=profile, estimate=None)
+        return replace(self, history=history, notes=(), profile=profile, estimate=None, choice=None)
 
     @cached_property
     def reader(self) -> RowReader:
