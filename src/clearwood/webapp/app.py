@@ -95,6 +95,7 @@ def _page() -> TagList:
         head,
         # A higher version replaces Shiny's own, whose inline script the guard's policy forbids.
         HTMLDependency("shiny-busy-indicators", "999"),
+        tags.a("Skip to the side panel", href="#side", class_="skip"),
         tags.header(id="header"),
         tags.section(id="scores", aria_label="Scores"),
         tags.main(

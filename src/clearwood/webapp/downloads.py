@@ -6,16 +6,16 @@ from clearwood.session import Download, Session
 from clearwood.webapp.view import Place, View, act, button, options
 
 _WORK = {
-    "model": "For clearwood predict, validate and the other commands, and for clearwood.load.",
-    "report": "The model, its edits and scores, and how often the test set was opened.",
-    "workbook": "The report's tables, for a spreadsheet.",
-    "script": "Reads the table, repeats every step and saves the same model.",
+    "model": ("Model", "For the other commands, and for clearwood.load."),
+    "report": ("Report", "The model, its edits, its scores, the test set's openings."),
+    "workbook": ("Workbook", "The report's tables, for a spreadsheet."),
+    "script": ("Script", "Repeats every step, and saves the same model."),
 }
 _EXPORTS = {
-    "python": "A module that needs only the standard library.",
-    "pmml": "For scoring engines such as JPMML.",
-    "onnx": "For ONNX Runtime.",
-    "dot": "A drawing of the tree, for Graphviz.",
+    "python": ("Python", "A module that needs only the standard library."),
+    "pmml": ("PMML", "For scoring engines such as JPMML."),
+    "onnx": ("ONNX", "For ONNX Runtime."),
+    "dot": ("DOT", "A drawing of the tree, for Graphviz."),
 }
 
 
@@ -23,10 +23,10 @@ def middle(session: Session, place: Place) -> TagChild:
     titles = {each.key: each.title for each in session.formats()}
     dialects = {key: title for key, title in titles.items() if key.startswith("sql:")}
 
-    def offer(key: str, about: str) -> Tag:
-        label = f"Download {titles[key]}"
+    def offer(key: str, title: str, about: str) -> Tag:
+        label = f"Download {title}"
         action = button("Download", act("download", key=key), id=f"get-{key}", aria_label=label)
-        return _offer(titles[key], about, action)
+        return _offer(title, about, action)
 
     names = {key: title.removeprefix("SQL for ") for key, title in dialects.items()}
     sql = tags.form(
@@ -38,11 +38,11 @@ def middle(session: Session, place: Place) -> TagChild:
     exports = [key for key in titles if key not in _WORK and key not in dialects]
     return tags.div(
         tags.h2("Your work"),
-        tags.ul([offer(key, _WORK[key]) for key in _WORK if key in titles], class_="offers"),
+        tags.ul([offer(key, *_WORK[key]) for key in _WORK if key in titles], class_="offers"),
         tags.h2("To run it without Clearwood"),
         tags.ul(
             _offer("SQL", "A query that scores a table.", sql) if dialects else None,
-            [offer(key, _EXPORTS.get(key, "")) for key in exports],
+            [offer(key, *_EXPORTS.get(key, (titles[key], ""))) for key in exports],
             class_="offers",
         ),
         class_="stack",

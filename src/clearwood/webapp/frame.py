@@ -5,7 +5,7 @@ from typing import Any
 from htmltools import Tag, TagChild, tags
 
 from clearwood.errors import counted
-from clearwood.session import Rival, Scores, Session
+from clearwood.session import Change, Rival, Scores, Session
 from clearwood.webapp.view import act, button
 from clearwood.webapp.work import Work
 
@@ -133,8 +133,9 @@ def _test(session: Session) -> Tag:
         opener = button("Open…", type="button", id="open-test", data_opens="confirm")
         locked = [tags.span("Locked", class_="locked"), opener]
         return _score(name, locked, count, id="score-test")
+    details = button("Details", kind="link", type="button", id="open-test", data_opens="confirm")
     return _score(
-        name, [figure(final.value), _interval(final)], count, id="score-test", title=_verdict(final)
+        name, [figure(final.value), _interval(final)], [f"{count} · ", details], id="score-test"
     )
 
 
@@ -142,16 +143,13 @@ def _times(count: int) -> str:
     return "once" if count == 1 else f"{count:,} times"
 
 
-def _verdict(final: Scores) -> str:
-    rivals = [f"{rival.name}: {figure(rival.value)}. {rival.verdict}" for rival in final.rivals]
-    own = f"On {counted(final.rows, 'test row')}, your {final.metric} is {figure(final.value)}."
-    return " ".join([own, *rivals])
-
-
 def confirmation(work: Work) -> TagChild:
+    """It asks before the test set is opened, and afterwards holds what that showed."""
     session = work.session
     if session is None or not session.started:
         return None
+    if final := session.last_final():
+        return _final_figure(final)
     openings = session.status().openings
     return [
         tags.h2("Open the test set?", id="confirm-title"),
@@ -172,8 +170,28 @@ def confirmation(work: Work) -> TagChild:
     ]
 
 
-ACTIONS: dict[str, Any] = {
-    "undo": lambda session: session.undo(),
-    "redo": lambda session: session.redo(),
-    "final": lambda session: _verdict(session.final()),
-}
+def _final_figure(final: Scores) -> TagChild:
+    def row(name: str, value: float | None, note: TagChild) -> Tag:
+        return tags.tr(tags.th(name, scope="row"), tags.td(figure(value)), tags.td(note))
+
+    interval = final.low is not None and f"{figure(final.low)} to {figure(final.high)} (95%)"
+    rows = [row("Your model", final.value, interval or None)]
+    for rival in final.rivals:
+        note = rival.note or rival.verdict if rival.difference is None else _standing(rival)
+        rows.append(row(rival.name, rival.value, note))
+    return [
+        tags.h2(f"{final.metric} on {counted(final.rows, 'test row')}", id="confirm-title"),
+        tags.table(tags.tbody(rows), class_="grid"),
+        tags.p(" · ".join(f"{name} {text}" for name, text in final.others), class_="muted small"),
+        [tags.p(caution, class_="note warning") for caution in final.cautions],
+        tags.div(button("Close", type="button", id="close", data_closes=True), class_="row end"),
+    ]
+
+
+def open_test_set(session: Session) -> Change:
+    final = session.final()
+    own = f"On {counted(final.rows, 'test row')}, your {final.metric} is {figure(final.value)}."
+    return Change(final.revision, (own, *(each.verdict for each in final.rivals)), final.cautions)
+
+
+ACTIONS: dict[str, Any] = {"undo": Session.undo, "redo": Session.redo, "final": open_test_set}

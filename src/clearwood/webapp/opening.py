@@ -179,7 +179,7 @@ def _columns(session: Session, chosen: dict[str, Any]) -> Tag:
             )
         return tags.tr(
             tags.td(None if role else use),
-            tags.th(name, scope="row"),
+            tags.th(name, scope="row", title=name),
             tags.td(tags.span(role, class_="tag") if role else picker),
             tags.td(f"{column.missing:,}" if column.missing else "", class_="num"),
             tags.td(f"{column.distinct:,}", class_="num"),
@@ -209,11 +209,15 @@ def read_again(work: Work, place: Place, **typed: str) -> str:
     given: dict[str, Any] = {key: typed.get(key) or None for key in (*_READING, "sheet")}
     if given["skip"]:
         given["skip"] = int(number(given["skip"], "The lines above the header"))
-    if given["missing"]:
-        given["missing"] = [text.strip() for text in given["missing"].split(";")]
+    given["missing"] = [
+        text.strip() for text in typed.get("missing", "").split(";") if text.strip()
+    ]
     if work.unread:
         return _open(work, place, path, given)
-    work.use(Session(path, **given))
+    had_model = work.session is not None and work.session.started
+    work.use(session := Session(path, **given))
+    if had_model and not session.started:
+        return "Read so, it is another table. To find your model again, read it as before."
     return "Read it again."
 
 

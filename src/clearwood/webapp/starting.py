@@ -72,7 +72,7 @@ def form(work: Work) -> Tag:
         tags.div(
             button("Start", act("start"), kind="primary", id="start"),
             tags.small(
-                "Changes here take effect when you start. Undo brings the present model back."
+                "Nothing changes until you start, and Undo takes that back."
                 if session.started
                 else "The rows are split in three: to learn from, to watch, and a locked test set.",
                 class_="muted",

@@ -86,7 +86,12 @@ def _comparison(session: Session, versions: Sequence[Version], place: Place) -> 
             tags.p(found.verdict, class_="note", id="verdict"),
             tags.div(
                 _compared(found.first, found.metric, found.first_value, found.only_first),
-                _compared(found.second, found.metric, found.second_value, found.only_second),
+                _compared(
+                    second or "The current model",
+                    found.metric,
+                    found.second_value,
+                    found.only_second,
+                ),
                 class_="halves",
             ),
         ]
@@ -98,7 +103,7 @@ def _compared(name: str, metric: str, value: float | None, only: Sequence[str]) 
         tags.h3(f"{name}: {metric} {figure(value)}"),
         tags.ul([tags.li(line) for line in only], aria_label=f"Only in {name}")
         if only
-        else tags.p("It has nothing that the other lacks.", class_="muted"),
+        else tags.p("No edit that the other lacks.", class_="muted"),
     )
 
 
