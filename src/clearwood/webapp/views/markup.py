@@ -1,0 +1,47 @@
+"""The views' templates. A tree has thousands of tags, too many to build one by one in an edit."""
+
+from typing import Any
+
+from htmltools import HTML
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from clearwood.models.risk_text import fine_risk_text, risk_text
+from clearwood.models.text import amount_text, percent_text, rows_text
+from clearwood.webapp.view import act, select
+
+_NONE = "\N{EN DASH}"
+
+
+def render(template: str, **values: Any) -> HTML:
+    """Every value is escaped."""
+    return HTML(_TEMPLATES.get_template(f"{template}.html").render(values))
+
+
+def typed_percent(risk: float) -> str:
+    """Without its sign, and exact enough to be typed back."""
+    return f"{100 * risk:.4g}"
+
+
+def _points_text(points: float) -> str:
+    return f"{round(points, 2) + 0.0:+g}".replace("-", "\N{MINUS SIGN}") if points else "0"
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.globals |= {"act": act, "select": select, "zip": zip}
+_TEMPLATES.filters |= {
+    "amount": amount_text,
+    "rows": lambda count: rows_text(count, count),
+    "percent": percent_text,
+    "risk": lambda risk: _NONE if risk is None else risk_text(risk),
+    "rate": lambda rate: _NONE if rate is None else fine_risk_text(rate) if rate else "0%",
+    "points": _points_text,
+    "typed_percent": typed_percent,
+    "css": lambda share: f"{share:.2%}",
+}
