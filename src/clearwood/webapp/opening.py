@@ -11,7 +11,7 @@ from clearwood.webapp import starting
 from clearwood.webapp.view import Place, View, act, button, field, number, options
 from clearwood.webapp.work import Unread, Work
 
-_FORMATS = "CSV, Excel, Parquet, SAS, SPSS, Stata or ARFF"
+_FORMATS = "CSV, Excel, Parquet, SAS, SPSS, Stata, ARFF, or C4.5's .data with its .names"
 _KINDS = {
     "numeric": "Number",
     "nominal": "Category",
@@ -83,7 +83,9 @@ def _welcome() -> Tag:
 
 def _chooser(label: TagChild, look: str) -> Tag:
     return tags.label(
-        label, tags.input(act("open"), type="file", id="table-file"), class_=f"file {look}"
+        label,
+        tags.input(act("open"), type="file", id="table-file", multiple=True),
+        class_=f"file {look}",
     )
 
 
@@ -198,8 +200,8 @@ def _columns(session: Session, chosen: dict[str, Any]) -> Tag:
     )
 
 
-def open_upload(work: Work, place: Place, *, upload: str, name: str) -> str:
-    return _open(work, place, work.keep_upload(upload, name), {})
+def open_upload(work: Work, place: Place, *, files: dict[str, str]) -> str:
+    return _open(work, place, work.keep_upload(files), {})
 
 
 def read_again(work: Work, place: Place, **typed: str) -> str:

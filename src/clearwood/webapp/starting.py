@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -135,7 +135,7 @@ def order_text(levels: Sequence[Any]) -> str:
     return line.getvalue()
 
 
-def choose(work: Work, place: Place, *, what: str, value: Any, column: str = "") -> None:
+def choose(work: Work, place: Place, *, what: str, value: Any, column: str = "") -> str:
     if work.session is None:
         raise ClearwoodError("Open a table first.")
     chosen, found = choices(work), {each.name: each for each in work.session.table.columns}
@@ -156,10 +156,11 @@ def choose(work: Work, place: Place, *, what: str, value: Any, column: str = "")
     else:
         raise ClearwoodError(f"There is no choice {what!r}.")
     work.choices = work.choices | changed
+    return "Press Start when you are ready." if work.session.started else ""
 
 
-def open_model(work: Work, place: Place, *, upload: str, name: str) -> str:
-    path = work.keep_upload(upload, name)
+def open_model(work: Work, place: Place, *, files: Mapping[str, str]) -> str:
+    path = work.keep_upload(files)
     try:
         model = clearwood.load(path)
     except ClearwoodError as error:

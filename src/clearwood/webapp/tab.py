@@ -79,7 +79,9 @@ class Tab:
         except TypeError:
             raise ClearwoodError("The page sent something unknown. Reload it.") from None
         outcome = action(**request["arguments"])
-        if view is opening.VIEW and self._places[label].pop("leave", False):
+        if view is opening.VIEW and self._places.get(label, {}).pop(
+            "leave", False
+        ):  # for the model
             self._label, self._places = None, {}
         return outcome
 

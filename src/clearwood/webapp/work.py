@@ -2,7 +2,8 @@
 
 import logging
 import secrets
-from collections.abc import Callable
+import shutil
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,8 @@ from typing import Any
 
 from clearwood.errors import ClearwoodError
 from clearwood.session import Cancelled, Change, Download, Job, Session
+
+_MOST_DOWNLOADS = 8  # held in memory for the browser to fetch
 
 
 @dataclass(frozen=True)
@@ -113,13 +116,22 @@ class Work:
         self._uploads[key] = Path(self._folder.name, key)
         return key, self._uploads[key]
 
-    def keep_upload(self, key: str, name: str) -> Path:
-        if (arrived := self._uploads.pop(key, None)) is None:
+    def keep_upload(self, files: Mapping[str, str]) -> Path:
+        """From each upload's key and name. Only C4.5's ``.names`` comes with another file."""
+        if not set(files) <= set(self._uploads):
             raise ClearwoodError("That upload did not arrive. Choose the file again.")
+        arrived = {self._uploads.pop(key): name for key, name in files.items()}
         try:
-            return Session.keep_upload(arrived, name)
+            headers = [path for path, name in arrived.items() if name.endswith(".names")]
+            if len(tables := [path for path in arrived if path not in headers]) != 1:
+                raise ClearwoodError("Choose one file, or a .data file together with its .names.")
+            kept = Session.keep_upload(tables[0], arrived[tables[0]])
+            for header in headers:
+                shutil.copyfile(header, kept.with_suffix(".names"))
+            return kept
         finally:
-            arrived.unlink(missing_ok=True)
+            for path in arrived:
+                path.unlink(missing_ok=True)
 
     def close(self) -> None:
         self.cancel()
@@ -134,7 +146,7 @@ class Work:
             return Reply(message=" ".join(outcome.sentences), warnings=tuple(outcome.warnings))
         if isinstance(outcome, Download):
             key = secrets.token_hex(16)
-            self.downloads[key] = outcome
+            self.downloads = dict([*self.downloads.items(), (key, outcome)][-_MOST_DOWNLOADS:])
             return Reply(message=f"Downloaded {outcome.name}.", download=key)
         return Reply(message=outcome or "")
 

@@ -95,28 +95,35 @@ function showProgress() {
 
 // Uploads. The server answers with a key, which then stands for the file in an action.
 
-function sendFile(input) {
-  const [file] = input.files;
-  if (!file || upload) return;
-  const request = (upload = new XMLHttpRequest());
-  request.upload.onprogress = ({ loaded, total }) => {
-    request.step = { label: `Opening ${file.name}`, done: loaded, total };
-    showProgress();
-  };
-  request.onabort = () => say({ ok: true, message: "Cancelled. Nothing was changed." });
-  request.onerror = () => say({ ok: false, message: `${file.name} could not be uploaded.` });
-  request.onload = () => {
-    if (request.status !== 200) say({ ok: false, message: request.responseText });
-    else send(input.dataset.action, { upload: request.responseText, name: file.name });
-  };
-  request.onloadend = () => {
-    upload = null;
-    input.value = "";
-    showProgress();
-  };
-  request.open("POST", "upload");
-  request.send(file);
+async function sendFiles(input) {
+  if (!input.files.length || upload) return;
+  const files = {};
+  try {
+    for (const file of [...input.files]) files[await uploaded(file)] = file.name;
+    send(input.dataset.action, { files });
+  } catch (reply) {
+    say(reply);
+  }
+  upload = null;
+  input.value = "";
   showProgress();
+}
+
+function uploaded(file) {
+  return new Promise((resolve, reject) => {
+    const request = (upload = new XMLHttpRequest()); // fetch() reports no progress
+    request.upload.onprogress = ({ loaded, total }) => {
+      request.step = { label: `Opening ${file.name}`, done: loaded, total };
+      showProgress();
+    };
+    request.onabort = () => reject({ ok: true, message: "Cancelled. Nothing was changed." });
+    request.onerror = () => reject({ ok: false, message: `${file.name} could not be uploaded.` });
+    request.onload = () =>
+      request.status === 200 ? resolve(request.responseText) : reject({ ok: false, message: request.responseText });
+    request.open("POST", "upload");
+    request.send(file);
+    showProgress();
+  });
 }
 
 // What the attributes of view.py mean
@@ -163,7 +170,7 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("change", ({ target }) => {
   if (!target.dataset.action || isDrawing) return;
-  if (target.type === "file") sendFile(target);
+  if (target.type === "file") sendFiles(target);
   else act(target, { [target.dataset.action === "select" ? target.name : "value"]: valueOf(target) });
 });
 
