@@ -24,8 +24,11 @@ from clearwood.learners.settings import check_choice, check_whole
 from clearwood.metrics import METRICS
 from clearwood.metrics.classification import squared_errors
 from clearwood.metrics.predictions import Predictions, Scoring
-from clearwood.models.model import Model, as_model
+from clearwood.models.model import Model
 from clearwood.parallel import run_jobs
+from clearwood.scorers import External, as_scorer, has_risks, labels_for
+from clearwood.scorers.classifier import Classifier
+from clearwood.scorers.external import named_frame
 
 MOST_ROWS = 3_000  # of an evaluation, over all folds
 _MOST_COLUMNS = 30  # of a fold's model: those that it uses most
@@ -47,8 +50,9 @@ def permutation_importance(
 
     Parameters
     ----------
-    model : Model or fitted estimator
-        The model to score.
+    model : Model, fitted classifier or str
+        Clearwood's, or any that has ``predict_proba``. The name of a column of scores serves too,
+        and then only that column can matter.
     X : data frame, list of rows or array
         Rows that the model was not fitted on.
     y : array-like of shape (n_rows,)
@@ -84,15 +88,24 @@ def permutation_importance(
     >>> cw.permutation_importance(tree, X[1::2], y[1::2]).index.tolist()
     ['flipper_length_mm', 'year']
     """
-    asked, model = own_weight_kind(final_classifier(model)), as_model(model)
-    schema, costs = model.schema, model.decision.costs
+    asked = own_weight_kind(final_classifier(model))
+    others = (
+        named_frame(X).columns.difference([getattr(y, "name", "")], sort=False)
+        if isinstance(model, str)
+        else ()
+    )
+    model = as_scorer(model, X, y, weights=sample_weight, others=others)
+    costs = model.decision.costs
     metric = metric or ("accuracy" if costs is None else "cost")
     scoring = Scoring(costs=costs)
     check_choice("metric", metric, [name for name, each in METRICS.items() if each.decides])
     check_whole("n_repeats", n_repeats, 1)
     if metric == "cost" and costs is None:
         raise ClearwoodError("This model has no costs. Fit it with some, or choose another metric.")
-    table = model.encode(X, y)
+    if METRICS[metric].uses == "probabilities" and not has_risks(model):
+        raise ClearwoodError(f"Points have no {metric}. Choose another metric, such as 'auc'.")
+    model, table = _to_shuffle(model, X, y)
+    schema = model.schema
     if table.labels is None or not (table.labels != UNLABELLED).any():
         raise ClearwoodError("No row has a label. Give the true class of each row as y.")
     if asked == "auto" and schema.weight_kind == "sampling":
@@ -129,6 +142,20 @@ def permutation_importance(
     scores = run_jobs(scores_without, None, used, label="Shuffling columns", n_jobs=n_jobs)
     losses[used] = measure.sign * (intact - np.reshape(scores, (len(used), n_repeats))) + 0.0
     return _ranked(schema, losses.mean(axis=1), losses.std(axis=1))
+
+
+def _to_shuffle(model: Model, X: Any, y: Any) -> tuple[Model, Table]:
+    """The model and the table whose columns are shuffled. A row with no score has no label."""
+    if not isinstance(model, External):
+        return model, model.encode(X, y)
+    if isinstance(model, Classifier):
+        model, values = model.by_place(X)
+    else:
+        values = model.encode(X).values
+    labels = None if y is None else labels_for(model, y, len(values))
+    if labels is not None:
+        labels[np.isnan(values[:, model.used_columns]).any(axis=1)] = UNLABELLED
+    return model, Table(model.schema, values, labels)
 
 
 class FoldImportance(NamedTuple):

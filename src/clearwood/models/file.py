@@ -23,6 +23,7 @@ FORMAT = "clearwood-model"
 VERSION = 3
 _DOCUMENT, _ARRAYS = "model.json", "arrays.bin"
 _MOST_DOCUMENT_BYTES = 2**28
+_PICKLE = b"\x80"  # how one starts, unless joblib has compressed it
 _BINNED = ("additive", "scorecard")
 _DAMAGE = (
     *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError),
@@ -99,6 +100,14 @@ def load(path: str | os.PathLike[str]) -> Model:
         file = Path(path).expanduser().open("rb")
     except OSError as error:
         raise ClearwoodError(f"Cannot open the model {name}: {error.strerror}.") from error
+    is_named = Path(path).suffix.lower() in (".pkl", ".pickle", ".joblib")
+    if file.peek(1).startswith(_PICKLE) or (is_named and not file.peek(2).startswith(b"PK")):
+        file.close()
+        raise ClearwoodError(
+            f"{name} is a pickle, which Clearwood never opens, since that would run its code. If "
+            "you trust it, load it in Python and give the fitted object; or put its scores in a "
+            "column, and name that."
+        )
     try:
         with file, zipfile.ZipFile(file if file.seekable() else io.BytesIO(file.read())) as archive:
             document = json.loads(_read(archive, _DOCUMENT, _MOST_DOCUMENT_BYTES))

@@ -109,10 +109,11 @@ def _classifier(estimator: Any, X: Any, y: Any, positive: Any, roles: Sequence[s
     schema = Schema((), classes, tuple(range(len(classes))), str(_name(y) or "class"))
     totals = np.ones(len(classes))
     if y is not None:
-        totals = np.bincount(_same_classes(estimator, schema, y, len(frame)) + 1, None, 3)[1:]
+        codes = _same_classes(estimator, schema, y, len(frame))
+        totals = np.bincount(codes + 1, None, 3)[1:].astype(np.float64)
     code = None if positive is None else schema.class_code(positive, _flag("positive"))
     if code is None and len(classes) == 2:
-        code = default_positive(schema, totals.clip(1).astype(np.float64), None)
+        code = default_positive(schema, totals.clip(1), None)
     inputs = input_names(estimator, X, [_name(y)], roles)
     columns = tuple(column for column, _ in readable_columns(frame, inputs))
     if not columns:  # such as free text alone
@@ -148,6 +149,8 @@ def _two_classes(y: Any, rows: int, positive: Any, like: Schema | None) -> tuple
         return replace(_NO_OUTCOMES, classes=named), np.full(rows, UNLABELLED, np.int32), 1
     else:
         schema = _classes_in(y, rows)[0]
+    if y is not None and positive is not None and schema.classes[0] == _not(positive):
+        schema = _classes_in(y, rows)[0]  # the other score is of one class among several too
     codes = np.full(rows, UNLABELLED, np.int32) if y is None else read_classes(schema, y, rows)
     code = None if positive is None else schema.class_code(positive, _flag("positive"))
     if len(schema.classes) == 2:

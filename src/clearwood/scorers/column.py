@@ -17,6 +17,7 @@ from clearwood.data.sample import Sample, spread
 from clearwood.data.schema import Column, Kind, Schema
 from clearwood.data.table import Table
 from clearwood.errors import ClearwoodError, listing, option, warn
+from clearwood.models.decision import Decision
 from clearwood.models.risk_text import class_text
 from clearwood.models.text import name_text, number_text
 from clearwood.scorers.external import External, named_frame
@@ -24,7 +25,7 @@ from clearwood.scorers.external import External, named_frame
 SCALES = {"risk": "risks", "percent": "percentages", "points": "points"}
 DIRECTIONS = "rising", "falling"
 _TOPS = {"risk": 1.0, "percent": 100.0}
-_PERCENT_NAME = re.compile(r"(?i)%|percent(?!ile)|(^|[\W_])pct($|[\W_])")
+_PERCENT_NAME = re.compile(r"(?i)%|percent(?!ile)|probab|(^|[\W_])(pct|prob|pd)($|[\W_])")
 _SURE = 2.58  # standard errors, for a direction to be more than chance at 1%
 _PERCENT_ODDS = 2.0  # percentages are at most so many times off, or they are taken for points
 _USUAL_SHARE = 0.1  # flagged by points that have neither a cut-off nor outcomes
@@ -154,6 +155,9 @@ def score_column(
             f"{option('threshold', threshold)} is not among the {SCALES[found]} of {name!r}. Give "
             f"one from 0 to {_TOPS[found]:g}."
         )
+    if threshold is not None and found in _TOPS:  # so that another model can be held to it
+        risk = float(model.risks(np.array([threshold]))[0])
+        model = replace(model, decision=Decision(None, positive, risk))
     if found == "points" and threshold is None:
         share = np.average(outcomes[1], weights=outcomes[2]) if len(tested) else _USUAL_SHARE
         model = model.flagging(scores[known], weights[known], float(share))
@@ -184,9 +188,9 @@ def _scale(scores: Floats, percent_sign: bool, outcomes: tuple[Floats, Floats, F
         return "percent"
     if (whole and high <= 20) or not len(outcomes[0]):
         return "points"
-    # Nothing else tells 12% from 12 points: are both halves of the rows about as risky as said?
+    # Nothing else tells 12% from 12 points: are the rows, and the riskier half, as said?
     values, events, weights = outcomes
-    for half in values <= (middle := np.median(values)), values > middle:
+    for half in np.ones(len(values), bool), values > np.median(values):
         total = weights[half].sum()
         said, seen = ((weights * each)[half].sum() + 1 for each in (values / 100, events))
         odds = seen / (total + 2 - seen) * (total + 2 - said) / said

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from clearwood.arrays import Array, Floats, Ints
-from clearwood.data.columns import is_identifier, learn_column
+from clearwood.data.columns import is_identifier, learn_column, read_column
 from clearwood.data.frames import as_input
-from clearwood.data.schema import Column, Schema
+from clearwood.data.schema import Column, Kind, Schema
 from clearwood.data.table import Table
 from clearwood.errors import ClearwoodError
 from clearwood.models.model import Model
@@ -77,12 +77,22 @@ def named_frame(X: Any) -> Any:
     return pd.DataFrame(data, copy=False).set_axis(names, axis=1)
 
 
-def readable_columns(frame: Any, names: Iterable[str]) -> Iterator[tuple[Column, Floats]]:
-    """Those of these columns that are no ids, each with its values. Infinities are missing."""
+def readable_columns(
+    frame: Any, names: Iterable[str], like: Schema | None = None
+) -> Iterator[tuple[Column, Floats]]:
+    """Those of these columns that are no ids, each with its values. Infinities are missing.
+
+    Those that have levels in the schema ``like`` have levels here too, in any order that it has.
+    """
+    known = {column.name: column for column in like.columns} if like else {}
     for name in names:
         if frame[name].dtype.kind == "c":
             continue
-        column, values = learn_column(name, frame[name], nominal=False, order=None)
+        if (column := known.get(name)) and column.kind is Kind.ORDINAL:
+            yield column, read_column(column, frame[name])[0]
+            continue
+        nominal = bool(column and column.has_levels)
+        column, values = learn_column(name, frame[name], nominal=nominal, order=None)
         if not is_identifier(column, values):
             infinite = np.isinf(values)
             yield column, np.where(infinite, np.nan, values) if infinite.any() else values

@@ -1,17 +1,19 @@
-"""Two saved models on the same rows: which is better, and whom they decide differently."""
+"""Two models on the same rows: which is better, and whom they decide differently."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from clearwood.data.binning import distinct
 from clearwood.data.table import UNLABELLED
 from clearwood.evaluation.results import Evaluation
 from clearwood.metrics import Performance, Scoring
 from clearwood.metrics.classification import ratio
 from clearwood.metrics.differences import Difference, adjusted, difference
 from clearwood.models.model import Model
-from clearwood.validation.scoring import Scored
+from clearwood.scorers import External, ScoreColumn
+from clearwood.validation.scoring import Output, Scored
 
 _ALPHA = 0.05
 
@@ -31,7 +33,8 @@ class Challenge:
         either model has costs; if both have, by the validated model's.
     swaps : DataFrame
         For each pair of decisions, the validated model's and the other's: ``rows``, their
-        ``share``, and with a positive class the rate of it that was ``observed``.
+        ``share``, and with a positive class the rate of it that was ``observed``, and the ``swap``:
+        "in" where only the other flags the rows, "out" where only the validated model does.
     changed : DataFrame
         The rows that the two decide differently, by position from 0, with both decisions.
 
@@ -51,6 +54,36 @@ class Challenge:
     tests: dict[str, Difference]
     swaps: pd.DataFrame
     changed: pd.DataFrame
+
+
+def on_equal_terms(
+    model: Model, other: Model, scored: Scored, has_threshold: bool
+) -> tuple[Scored, list[str]]:
+    """With the other's rows decided at a like cut-off where it has none that compares, and notes.
+
+    Two of Clearwood's models are compared as they stand, unless a threshold was given.
+    """
+    (ours, (probabilities, _)), notes = scored.outputs, []
+    if isinstance(other, ScoreColumn):
+        notes += other.notes
+    if not all(scored.probabilistic):
+        code = model.positive_class if isinstance(model, External) else other.positive_class
+        share = float(np.average(ours.predicted == code, weights=scored.weights))
+        values, amounts = distinct(probabilities[:, code], scored.weights)
+        above = np.r_[amounts[::-1].cumsum()[::-1], 0] / amounts.sum()
+        at = np.abs(above - share).argmin()
+        flagged = probabilities[:, code] >= np.r_[values, np.inf][at]
+        predicted = np.where(flagged, code, 1 - code).astype(np.int32)
+        notes.append(
+            "The two are on different scales, so the other is cut where it flags the same share "
+            f"of the rows, as far as ties allow: {above[at]:.1%} against {share:.1%}."
+        )
+    elif has_threshold or (isinstance(other, External) and model.decision.describe(model.schema)):
+        predicted = model.decide(probabilities)
+        notes.append("The other model's rows are decided by the same rule as this one's.")
+    else:
+        return scored, notes
+    return replace(scored, outputs=[ours, Output(probabilities, predicted)]), notes
 
 
 def challenge(
@@ -81,7 +114,7 @@ def _tests(ours: Performance, theirs: Performance, own_costs: bool) -> dict[str,
         "auc",
         *["accuracy"] * (not own_costs),
         *["cost"] * (ours.costs is not None),
-        "brier",
+        *["brier"] * (ours.probabilistic and theirs.probabilistic),
     ]
     tests = [
         difference(ours, theirs, m, "mcnemar" if plain and m == "accuracy" else "rows", _ALPHA)
@@ -99,6 +132,10 @@ def _swaps(scored: Scored, positive: int | None) -> pd.DataFrame:
         events = np.bincount(pairs, weights * (scored.labels == positive))
         known = np.bincount(pairs, weights * (scored.labels != UNLABELLED))
         columns["observed"] = ratio(events, known)
-    decisions = [labels[codes] for codes in np.divmod(np.arange(len(rows)), len(labels))]
+    ours, theirs = np.divmod(np.arange(len(rows)), len(labels))
+    if positive is not None:
+        moves = (ours == positive).astype(int) - (theirs == positive)
+        columns["swap"] = np.array(["", "out", "in"], object)[moves]
+    decisions = [labels[ours], labels[theirs]]
     index = pd.MultiIndex.from_arrays(decisions, names=["model", "against"])
     return pd.DataFrame(columns, index)[rows > 0]

@@ -1,33 +1,32 @@
-"""``validate``, and the same steps on rows that come in batches."""
+"""``validate``: from what scores and the rows to score, to a result."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from clearwood.checks import Finding, announce
+from clearwood.checks import announce
 from clearwood.checks.training import alignment_findings
 from clearwood.data.frames import as_input, as_series
 from clearwood.data.schema import Schema
-from clearwood.data.target import read_classes
 from clearwood.data.weights import check_weight_kind, checked_weights
-from clearwood.errors import ClearwoodError, counted, listing, option, suggestion, warn
+from clearwood.errors import ClearwoodError, counted, listing, option, suggestion
 from clearwood.learners.profiling import is_flexible, score_class
 from clearwood.learners.settings import check_choice, check_whole
-from clearwood.metrics.predictions import Scoring
-from clearwood.models.model import Model, as_model
-from clearwood.models.profile import Profile
-from clearwood.models.text import name_text
-from clearwood.validation import checks
-from clearwood.validation.against import challenge
+from clearwood.metrics import METRICS, Scoring
+from clearwood.models.model import Model
+from clearwood.scorers import External, ScoreColumn, as_scorer, has_risks, labels_for
+from clearwood.scorers.external import named_frame
+from clearwood.validation import checks, notes
+from clearwood.validation.against import challenge, on_equal_terms
 from clearwood.validation.cautions import cautions
 from clearwood.validation.groups import FEWEST_ROWS, PERIODS, as_groups, as_periods, by_group
-from clearwood.validation.reference import nearer_profile, reference_profile
+from clearwood.validation.reference import first_period_scores, nearer_profile, reference_profile
 from clearwood.validation.results import Validation
-from clearwood.validation.scoring import RowsToScore, Scored, score_rows
-from clearwood.validation.stability import Stability, measure_stability
+from clearwood.validation.scoring import Batches, RowsToScore, score_rows
+from clearwood.validation.stability import measure_stability
 from clearwood.validation.tiers import by_tier
 
 _BATCH_CELLS = 2**21
@@ -45,15 +44,19 @@ def validate(
     against: Any = None,
     bands: int = 10,
     positive: Any = None,
+    threshold: float | None = None,
+    scale: str | None = None,
+    direction: str | None = None,
     sample_weight: Any = None,
     weight_kind: str = "auto",
 ) -> Validation:
-    """Score a fitted model on new rows, as it is, and say whether it is still good.
+    """Judge any fitted model or column of scores on new rows, and find where it fails.
 
     Parameters
     ----------
-    model : Model or fitted estimator
-        It is never fitted again.
+    model : Model, fitted classifier or str
+        Clearwood's, or any that has ``predict_proba``; it is only called, never fitted again. Or
+        the name of a column of `X` that holds risks, percentages or points.
     X : data frame, list of rows or array
         New rows, with the model's columns and perhaps others.
     y : array-like of shape (n_rows,), default=None
@@ -66,12 +69,21 @@ def validate(
         How dates are grouped. None takes the shortest that gives at most 24 periods.
     reference : data frame or array, default=None
         Rows to measure stability against, in place of the profile that the model keeps.
-    against : Model or fitted estimator, default=None
-        Another model to compare with, on the same rows.
+    against : Model, fitted classifier or str, default=None
+        Another to compare with, on the same rows. If either gives points, the two flag equal
+        shares of the rows.
     bands : int, default=10
         The most bands of risk. Rows with the same score stay together.
     positive : label, default=None
         The class whose risk is meant; by default the model's own.
+    threshold : float, default=None
+        The cut-off at which a row is flagged: a risk, or a column's score in its own units. None
+        leaves a model its own, cuts risks at a half, and lets points flag as many rows as have
+        the event.
+    scale : {"risk", "percent", "points"}, default=None
+        What a column of scores holds. None judges from its values, its name and the outcomes.
+    direction : {"rising", "falling"}, default=None
+        Whether the risk rises or falls as that score rises. None judges from the outcomes.
     sample_weight : array-like of shape (n_rows,), default=None
         Each row's weight. None takes the column of `X` that the model was weighted by, if any.
     weight_kind : {"auto", "counts", "sampling"}, default="auto"
@@ -99,96 +111,147 @@ def validate(
     >>> result.passed, result.metrics["auc"] > 0.95
     (True, True)
     """
-    fitted = as_model(model)
-    data, names = as_input(X)
-    labels = None if y is None else read_classes(fitted.schema, y, len(data))
-    extras = {
-        role: _column(data, names, given, role)
-        for role, given in (("by", by), ("time", time))
-        if given is not None
-    }
-    options = ValidationOptions(
-        against=None if against is None else as_model(against),
-        bands=bands,
-        positive=positive,
-        period=period,
-        names={role: str(series.name) for role, series in extras.items()},
-        expects_outcomes=y is not None,
-        weight_kind=weight_kind,
-        misaligned=alignment_findings(X, y=y, by=by, time=time, sample_weight=sample_weight),
-    )
-    announce(options.misaligned)
-    rows = RowsToScore(data, labels, _weights(fitted.schema, data, names, sample_weight), extras)
+    check_weight_kind(weight_kind)
+    check_whole("bands", bands, 1)
+    check_choice("period", period, (*PERIODS, None))
+    if period and time is None:
+        raise ClearwoodError(f"{option('period')} needs {option('time')}, a column of dates.")
+    terms = {"positive": positive, "threshold": threshold, "weight_kind": weight_kind}
+    reading = {"scale": scale, "direction": direction}
+    roles = {role: given for role, given in (("by", by), ("time", time)) if given is not None}
+    models = _scorers(model, against, X, y, sample_weight, roles, reference, terms, reading)
+    if not isinstance(X, Batches):
+        X = _in_memory(models, X, y, sample_weight, roles, reference)
+    positive = _positive(models[0], positive)
+    return _validation(models, X, positive, period, bands, weight_kind, threshold is not None)
+
+
+def _scorers(
+    model: Any,
+    against: Any,
+    X: Any,
+    y: Any,
+    weights: Any,
+    roles: dict[str, Any],
+    reference: Any,
+    terms: dict[str, Any],
+    reading: dict[str, Any],
+) -> list[Model]:
+    """The model, and any other. ``reading`` is for the first of them that is a column."""
+    subjects = [model] if against is None else [model, against]
+    scores = [each for each in subjects if isinstance(each, str)]
+    if not scores and (given := [name for name, value in reading.items() if value is not None]):
+        raise ClearwoodError(f"{option(given[0])} is for a column of scores. Leave it out.")
+    named = [each if isinstance(each, str) else _name(each) for each in roles.values()]
+    terms = terms | {"weights": weights, "roles": [*named, *scores]}
+    if isinstance(model, str) and reference is not None:  # whose columns can be watched too
+        watched = _describing(X, _name(y), _name(weights), *scores).columns
+        terms["others"] = watched.intersection(named_frame(reference).columns).tolist()
+    like = None
+    if isinstance(model, str) and not isinstance(against, str | None):
+        like = as_scorer(against, X, y, **terms | {"threshold": None}).schema
+    first = as_scorer(model, X, y, like=like, **terms, **reading)
+    if against is None:
+        return [first]
+    terms |= {"threshold": None, "others": (), "like": first.schema}
+    if len(first.classes) == 2 and (code := _positive(first, terms["positive"])) is not None:
+        terms["positive"] = first.schema.classes[code]
+    second = as_scorer(against, X, y, **terms, **({} if isinstance(model, str) else reading))
+    if list(map(str, second.classes)) != list(map(str, first.classes)):
+        raise ClearwoodError(
+            f"The model predicts {listing(first.schema.classes)}, but the one in "
+            f"{option('against')} {listing(second.schema.classes)}. Give one with the same classes."
+        )
+    return [first, second]
+
+
+def _in_memory(
+    models: list[Model], X: Any, y: Any, weights: Any, roles: dict[str, Any], reference: Any
+) -> Batches:
+    schema, (data, names) = models[0].schema, as_input(X)
+    labels = None if y is None else labels_for(models[0], y, len(data))
+    extras = {role: _column(data, names, given, role) for role, given in roles.items()}
+    announce(misaligned := alignment_findings(X, y=y, **roles, sample_weight=weights))
+    rows = RowsToScore(data, labels, _weights(schema, data, names, weights), extras)
     earlier = None
     if reference is not None:
-        data, names = as_input(reference)
-        earlier = _in_batches(RowsToScore(data, weights=_weights(fitted.schema, data, names, None)))
-    return validate_batches(fitted, _in_batches(rows), earlier, options)
+        old, old_names = as_input(reference)
+        given = old[name] if (name := _name(weights)) in (old_names or ()) else None
+        given = given if isinstance(models[0], External) else None
+        earlier = _in_batches(RowsToScore(old, weights=_weights(schema, old, old_names, given)))
+    scores = [each.name for each in models if isinstance(each, ScoreColumn)]
+    weight = weight_column(schema, names or ()) if weights is None else _name(weights)
+    frame = _describing(data, schema.target, _name(y), weight, *scores)
+    if names is None and schema.named and len(schema.input_names) == frame.shape[1]:
+        frame = frame.set_axis(schema.input_names, axis=1)
+    return Batches(
+        rows=_in_batches(rows),
+        reference=earlier,
+        names={role: str(series.name) for role, series in extras.items()},
+        expects_outcomes=y is not None,
+        frame=lambda: frame,
+        findings=misaligned,
+    )
 
 
-@dataclass(frozen=True, kw_only=True)
-class ValidationOptions:
-    against: Model | None
-    bands: int
-    positive: Any
-    period: str | None
-    names: dict[str, str]  # of the columns that have the roles "by" and "time"
-    expects_outcomes: bool
-    weight_kind: str = "auto"
-    misaligned: tuple[Finding, ...] = ()
-
-    def __post_init__(self) -> None:
-        check_weight_kind(self.weight_kind)
-        check_whole("bands", self.bands, 1)
-        check_choice("period", self.period, (*PERIODS, None))
-        if self.period and "time" not in self.names:
-            raise ClearwoodError(f"{option('period')} needs {option('time')}, a column of dates.")
+def _describing(X: Any, *others: Any) -> Any:
+    """The rows by position, without the columns that have these other uses."""
+    frame = named_frame(X).reset_index(drop=True)
+    return frame.drop(columns=[name for name in frame if name in others])
 
 
-def validate_batches(
-    model: Model,
-    batches: Iterable[RowsToScore],
-    reference: Iterable[RowsToScore] | None,
-    options: ValidationOptions,
+def _name(values: Any) -> Any:
+    return getattr(values, "name", None)
+
+
+def _validation(
+    models: list[Model],
+    batches: Batches,
+    positive: int | None,
+    period: str | None,
+    most_bands: int,
+    kind: str,
+    has_threshold: bool,
 ) -> Validation:
-    other = options.against
-    if other is not None and list(map(str, other.classes)) != list(map(str, model.classes)):
-        raise ClearwoodError(
-            f"The model predicts {listing(model.schema.classes)}, but the one in "
-            f"{option('against')} {listing(other.schema.classes)}. Give one with the same classes."
-        )
-    positive = _positive(model, options.positive)
-    kind = options.weight_kind
+    model, other = (*models, None)[:2]
+    assert model is not None
     kind = kind if kind in ("counts", "sampling") else model.schema.weight_kind or "auto"
     profile, source = model.profile, "its training rows"
-    if reference is not None:
-        profile, source = reference_profile(model, reference, positive, kind), "the reference rows"
-    scored = score_rows([model] if other is None else [model, other], batches, profile, kind)
+    if batches.reference is not None:
+        profile = reference_profile(model, batches.reference, positive, kind)
+        source = "the reference rows"
+    scored = replace(score_rows(models, batches.rows, profile, kind), frame=batches.frame())
     if profile and (nearer := nearer_profile(profile, scored)) is not profile:
         profile, source = nearer, "its training rows, with their class weights"
 
-    costs, cost_notes = model.decision.costs, []
-    if costs is None and other is not None and (costs := other.decision.costs) is not None:
-        cost_notes.append("Only the other model has costs, so both are judged by those.")
+    costs, other_notes = model.decision.costs, []
+    if other is not None:
+        scored, other_notes = on_equal_terms(model, other, scored, has_threshold)
+        if costs is None and (costs := other.decision.costs) is not None and len(scored.labelled):
+            other_notes.append("Only the other model has costs, so both are judged by those.")
     scoring, scores = Scoring(positive, costs), profile.scores if profile else None
     evaluation = scored.evaluation(scoring)
-    if reference is None:
+    if isinstance(model, External):  # a classifier may have learned its reference by heart
+        trusted = isinstance(model, ScoreColumn)
+    elif batches.reference is None:
         trusted = scores is not None and scores.basis == "training"
     else:
         trusted = not is_flexible(model, checks.training_rows(model))
     stability = measure_stability(model, profile, scored, positive, trusted) if profile else None
-    tables = {}
-    for role, name in options.names.items():
+    scores, tables = scores if trusted else None, {}
+    for role, name in batches.names.items():
         if role == "by":
             table = by_group(scored, as_groups(scored.extras[role], name), scoring, None)
         else:
-            periods = as_periods(scored.extras[role], name, options.period)
-            table = by_group(scored, periods, scoring, scores if trusted else None)
-        tables[role] = table.rename_axis(name)
-    bands = None if evaluation is None else evaluation.bands(options.bands)
-    findings = options.misaligned + cautions(model, scored)
+            periods = as_periods(scored.extras[role], name, period)
+            if scores is None and isinstance(model, External):
+                scores = first_period_scores(scored, periods, positive)
+            table = by_group(scored, periods, scoring, scores)
+        tables[role] = _as_far_as_known(model, table.rename_axis(name))
+    bands = None if evaluation is None else _as_far_as_known(model, evaluation.bands(most_bands))
+    findings = batches.findings + cautions(model, scored)
     level, evidence = checks.check_level(model, evaluation, scored), scored.evidence()
-    lacks_outcomes = options.expects_outcomes and scored.evidence(scored.labelled) < FEWEST_ROWS
+    lacks_outcomes = batches.expects_outcomes and scored.evidence(scored.labelled) < FEWEST_ROWS
     return Validation(
         model=model,
         rows=len(scored),
@@ -205,22 +268,36 @@ def validate_batches(
         checks=(
             checks.check_ranking(model, evaluation, positive),
             level,
-            checks.check_score(model, stability, evidence),
-            checks.check_columns(model, stability, evidence, options.names.get("time")),
+            checks.check_score(model, stability, evidence, tables.get("time")),
+            checks.check_columns(model, stability, evidence, batches.names.get("time")),
         ),
         findings=findings,
         notes=(
             *map(str, findings),
-            *_row_notes(model, scored),
-            *(cost_notes if evaluation else ()),
-            *_label_notes(model, scored, bands, options.bands, level),
-            *_stability_notes(profile, stability),
+            *notes.decision_notes(model, has_threshold),
+            *notes.row_notes(model, scored),
+            *other_notes,
+            *notes.label_notes(model, scored, bands, most_bands, level),
+            *notes.stability_notes(profile, stability),
         ),
         reference=source,
         unknown_rows=scored.unknown_rows,
+        unscored_rows=len(scored.unscored),
         weight_kind=scored.weight_kind,
         lacks_outcomes=bool(lacks_outcomes),
     )
+
+
+def _as_far_as_known(model: Model, table: Any) -> Any:
+    """Points predict no rate. A table of their bands or groups has none, and is in points."""
+    if not isinstance(model, ScoreColumn) or has_risks(model):
+        return table
+    of_risks = [name for name, metric in METRICS.items() if metric.uses == "probabilities"]
+    unknown = ["predicted", "pvalue", *(m + end for m in of_risks for end in ("", "_low", "_high"))]
+    changes: dict[str, Any] = {**dict.fromkeys(unknown, np.nan), "off": False}
+    if "low" in table:
+        changes["low"], changes["high"] = np.sort(model.points(table[["low", "high"]].to_numpy())).T
+    return table.assign(**{name: own for name, own in changes.items() if name in table})
 
 
 def weight_column(schema: Schema, names: Iterable[str]) -> str | None:
@@ -249,74 +326,6 @@ def _positive(model: Model, given: Any) -> int | None:
     return score_class(
         model, model.profile.class_shares if model.profile else model.training_totals
     )
-
-
-def _row_notes(model: Model, scored: Scored) -> Iterator[str]:
-    if scored.weight_kind == "counts":
-        yield f"The weights are read as counts, of {scored.evidence():,.0f} cases in all."
-    elif scored.weight_kind == "sampling":
-        yield (
-            "The weights are read as sampling weights, which carry the evidence of "
-            f"{counted(round(scored.evidence()), 'row')}."
-        )
-    if scored.unknown_rows:
-        rows, columns = counted(scored.unknown_rows, "row"), listing(scored.unknown_columns)
-        values = f"a value that training never saw, in {columns}"
-        if model.unknown == "refuse":
-            yield f"The model would refuse {rows} for {values}. Here that gets the average risk."
-        else:
-            yield f"{rows.capitalize()} of {len(scored):,} had {values}."
-
-
-def _label_notes(
-    model: Model, scored: Scored, bands: Any, wanted: int, level: checks.Check
-) -> Iterator[str]:
-    labelled = len(scored.labelled)
-    if not labelled:
-        return
-    if unlabelled := len(scored) - labelled:
-        yield (
-            f"The metrics leave out {counted(unlabelled, 'row')} with no label; stability counts "
-            "every row. If one outcome becomes known sooner than another, the observed rates lean "
-            "towards it."
-        )
-    if len(present := np.flatnonzero(np.bincount(scored.labels[scored.labelled]))) == 1:
-        message = (
-            f"The labelled rows have only one class, {name_text(model.classes[present[0]])}, so "
-            "Gini and the other measures of ranking are undefined. Add rows of another class, or "
-            "wait for more outcomes."
-        )
-        warn(message)
-        yield message
-    if checks.is_evened(model) and not level.passed:
-        yield (
-            "The model learned from rebalanced classes, so its probabilities rank rows but are not "
-            "real rates. Expect its bands and its calibration to be off."
-        )
-    if len(bands) < wanted and (bands["low"] == bands["high"]).all():
-        scores = counted(len(bands), "different score")
-        yield f"The model gives these rows only {scores}, so each band is one score."
-    if model.estimate is None:
-        yield (
-            f"The model holds no estimate of how good it was{' once edited' * bool(model.edits)}, "
-            "so only a steep fall in Gini can be noticed."
-        )
-
-
-def _stability_notes(profile: Profile | None, stability: Stability | None) -> Iterator[str]:
-    if profile is None or stability is None:
-        return
-    if profile.scores is None:
-        yield (
-            "The model was edited, so the scores of its training rows are unknown. To check the "
-            f"score's stability, give {option('reference')} with earlier rows."
-        )
-    elif stability.doubtful or profile.scores.basis == "decisions":
-        yield (
-            "A model this flexible scores the rows that it learned from unlike any others, so a "
-            "change in its score counts as a shift only if a column has shifted too. For a true "
-            f"index, give {option('reference')} with earlier rows that it did not learn from."
-        )
 
 
 def _column(data: Any, names: tuple[str, ...] | None, given: Any, role: str) -> Any:

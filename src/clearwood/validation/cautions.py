@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from clearwood.validation.scoring import Scored
 def cautions(model: Model, scored: Scored) -> tuple[Finding, ...]:
     """The serious ones come first. A column that the model does not use cannot mislead."""
     found = [*_training_rows(model, scored), *_leaks(scored), *scored.findings]
-    return unsilenced(each for each in found if each.column not in model.reader.unused_names)
+    unused = set(compress(model.schema.names, ~model.used_columns))
+    return unsilenced(each for each in found if each.column not in unused)
 
 
 def _training_rows(model: Model, scored: Scored) -> Iterator[Finding]:

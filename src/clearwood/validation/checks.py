@@ -18,7 +18,8 @@ from clearwood.metrics.predictions import Predictions
 from clearwood.models.model import Model
 from clearwood.models.risk_text import class_text
 from clearwood.models.text import name_text, names_itself
-from clearwood.validation.groups import FEWEST_OF_A_CLASS, FEWEST_ROWS, too_few
+from clearwood.scorers import External, ScoreColumn, has_risks
+from clearwood.validation.groups import FEWEST_OF_A_CLASS, FEWEST_ROWS, NO_VALUE, too_few
 from clearwood.validation.scoring import Scored
 from clearwood.validation.stability import ALPHA, PSI_LIMIT, Stability
 
@@ -93,7 +94,12 @@ def _ranking(model: Model, evaluation: Performance | None) -> Check:
         stated += f", against {expected:.2f} estimated when it was fitted"
         floor = min(floor, max(least, GINI_FALL / 2))  # a model that was known to be weak
     if low <= 0 and gini + _Z_ONE_SIDED * error < floor:
-        swapped = " It ranks them backwards, so check that the labels are not swapped." * (high < 0)
+        what = (
+            "its direction is right"
+            if isinstance(model, ScoreColumn)
+            else "the labels are not swapped"
+        )
+        swapped = f" It ranks them backwards, so check that {what}." * (high < 0)
         return Check("ranking", False, f"{stated}: it ranks no better than chance.{swapped}")
     if estimated is not None:
         fall = expected - gini
@@ -142,6 +148,8 @@ def _implied_gini(model: Model, tested: Predictions, positive: int | None) -> fl
 
 def check_level(model: Model, evaluation: Performance | None, scored: Scored) -> Check:
     """Whether each class is as common as predicted."""
+    if not has_risks(model):
+        return Check("risk level", None, "Points predict no rate, so calibration is not checked.")
     if evaluation is None or scored.evidence(scored.labelled) < FEWEST_ROWS:
         return Check("risk level", None, "")
     tested, positive = evaluation.tested, evaluation.scoring.positive
@@ -216,9 +224,13 @@ def _misses(observed: Floats, expected: Floats, squares: Floats, rows: float, te
     return measurable & odds_differ(observed, expected)
 
 
-def check_score(model: Model, stability: Stability | None, rows: float) -> Check:
+def check_score(model: Model, stability: Stability | None, rows: float, periods: Any) -> Check:
+    if stability is None and periods is not None and "psi" in periods:
+        return _check_periods(periods.drop(NO_VALUE, errors="ignore"))
     if stability is None:
         remedy = f"give {option('reference')} with the rows that it learned from"
+        if isinstance(model, External):
+            remedy = f"give {option('reference')} with earlier rows, or {option('time')}"
         return Check("score stability", None, f"To see whether the rows have changed, {remedy}.")
     score = stability.table.iloc[0]
     if math.isnan(score["psi"]) or stability.doubtful or rows < FEWEST_OF_A_CLASS:
@@ -238,6 +250,17 @@ def check_score(model: Model, stability: Stability | None, rows: float) -> Check
     return Check("score stability", True, f"The score is stable (index {score['psi']:.2f}).")
 
 
+def _check_periods(periods: Any) -> Check:
+    """The latest period's scores against the first's."""
+    judged = periods[periods["cases"] >= FEWEST_ROWS]
+    if len(judged) < 2:
+        return Check("score stability", None, "There are too few periods to judge stability by.")
+    (first, last), latest = map(name_text, judged.index[[0, -1]]), judged.iloc[-1]
+    what = "shifted" if latest["shifted"] else "did not measurably shift"
+    finding = f"From {first} to {last}, the score {what} (index {latest['psi']:.2f})."
+    return Check("score stability", not latest["shifted"], finding)
+
+
 def check_columns(
     model: Model, stability: Stability | None, rows: float, time: str | None
 ) -> Check:
@@ -246,6 +269,13 @@ def check_columns(
         return Check("column stability", None, "")
     table = stability.table.iloc[1:]
     shifted = table[table["shifted"]]
+    if isinstance(model, ScoreColumn):
+        moved = f"{_first_few(list(map(name_text, shifted.index)))} shifted" if len(shifted) else ""
+        if moved:
+            finding = f"Which columns the score is made from is unknown, but {moved}."
+            return Check("column stability", None, finding)
+        if not len(table):
+            return Check("column stability", None, "")
     dates = [column.name for column in model.schema.columns if column.kind is Kind.DATE]
     counting = shifted["used"] & ~shifted.index.isin([*dates, time])
     sentences = []

@@ -24,6 +24,7 @@ from clearwood.evaluation.document import SENTENCE_END, raised
 from clearwood.evaluation.tables import confusion_grid, costs_grid, curve_blocks, metric_tiles
 from clearwood.models.document import Missing, data_section, model_section, predicting
 from clearwood.models.model import Model
+from clearwood.scorers import External, ScoreColumn
 from clearwood.validation import tables
 from clearwood.validation.results import Validation
 from clearwood.validation.stability import PSI_LIMIT
@@ -43,10 +44,13 @@ def validation_document(validation: Validation) -> Document:
         Section("stability", "How the rows have moved", list(_stability(validation))),
         Section("parts", "By group and over time", groups),
         Section("against", "Against another model", list(_against(validation))),
-        model_section(model, printed=False),
-        Section("constraints", "Constraints and edits", [Detail(lambda: _constraints(model))]),
-        data_section(model, _missing(validation)),
     ]
+    if not isinstance(model, External):
+        sections += [
+            model_section(model, printed=False),
+            Section("constraints", "Constraints and edits", [Detail(lambda: _constraints(model))]),
+            data_section(model, _missing(validation)),
+        ]
     return Document(
         "Validation report",
         predicting(model.schema),
@@ -138,6 +142,8 @@ def validation_dict(validation: Validation) -> dict[str, Any]:
         "rows": validation.rows,
         "labelled": validation.labelled,
         "unknown_rows": validation.unknown_rows,
+        "unscored_rows": validation.unscored_rows,
+        "score": _score_dict(validation.model),
         "weight_kind": validation.weight_kind,
         "reference": validation.reference,
         "passed": validation.passed,
@@ -162,6 +168,7 @@ def validation_dict(validation: Validation) -> dict[str, Any]:
         and {
             "metrics": other.evaluation.metrics if other.evaluation else {},
             "intervals": other.evaluation.intervals if other.evaluation else {},
+            "score": _score_dict(other.model),
             "tests": {metric: asdict(test) for metric, test in other.tests.items()},
             "swaps": _records(other.swaps, "model", "against"),
             "changed": other.changed.index.to_numpy() + 1,  # as explain counts rows
@@ -169,6 +176,13 @@ def validation_dict(validation: Validation) -> dict[str, Any]:
         "warnings": validation.warnings,
     }
     return dict(plain(keys))
+
+
+def _score_dict(model: Model) -> dict[str, Any] | None:
+    if not isinstance(model, ScoreColumn):
+        return None
+    reading = {"scale": model.scale, "direction": "rising" if model.rising else "falling"}
+    return {"column": model.name, **reading, "threshold": model.cutoff}
 
 
 def _records(frame: Any, *index: str) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 
 from clearwood.arrays import Array, Floats
 from clearwood.data.table import Table
+from clearwood.errors import ClearwoodError
 from clearwood.models.model import Model
 from clearwood.models.profile import MISSING, Histogram
 from clearwood.models.scorecard.model import Scorecard
@@ -68,7 +69,10 @@ def _effect(
     for target in np.unique(targets):
         donors = next(filter(len, (values[bins == target], spare[spare_bins == target], unnamed)))
         after[targets == target, at] = rng.choice(donors, np.count_nonzero(targets == target))
-    now, then = (model.probabilities(Table(model.schema, rows)) for rows in (before, after))
+    try:
+        now, then = (model.probabilities(Table(model.schema, rows)) for rows in (before, after))
+    except ClearwoodError:  # another library's classifier may refuse rows that were made up
+        return np.full(len(model.classes), np.nan)
     return np.asarray(shrunk.sum() * (now - then).mean(axis=0))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from clearwood.arrays import Array
 from clearwood.data.float32 import as_decimals
 from clearwood.data.table import Table
 from clearwood.errors import ClearwoodError
@@ -17,8 +18,10 @@ from clearwood.learners.profiling import (
     score_profile,
 )
 from clearwood.models.model import Model
-from clearwood.models.profile import Profile
-from clearwood.validation.scoring import RowsToScore, Scored, score_rows
+from clearwood.models.profile import Profile, Scores
+from clearwood.scorers import External
+from clearwood.validation.groups import FEWEST_ROWS, NO_VALUE
+from clearwood.validation.scoring import Coded, RowsToScore, Scored, score_rows
 from clearwood.validation.stability import stability_index
 
 
@@ -38,13 +41,32 @@ def reference_profile(
         codes, found = pd.factorize(by_row)
         digests, codes = found.astype(np.uint32), np.where(codes < 0, np.nan, codes)[chosen]
         columns[at] = level_histogram(digests, codes, weights, digests, model.used_columns[at])
-    scores = score_profile(positive, "training", *model.classify(table), weights)
+    if isinstance(model, External):  # which scores only the user's own rows
+        scores = _scores_of(scored, np.arange(len(scored)), positive)
+    else:
+        scores = score_profile(positive, "training", *model.classify(table), weights)
     return Profile(
         columns=tuple(columns[at] for at in range(len(columns))),
         class_shares=scores.means,
         scores=scores,
         lines=line_totals(model, table, weights / weights.sum()),
     )
+
+
+def first_period_scores(scored: Scored, periods: Coded, positive: int | None) -> Scores | None:
+    """For a scorer with no reference: the first period that has rows enough stands in for one."""
+    for code, label in enumerate(periods.values):
+        rows = np.flatnonzero(periods.codes == code)
+        if label != NO_VALUE and scored.evidence(rows) >= FEWEST_ROWS:
+            return _scores_of(scored, rows, positive)
+    return None
+
+
+def _scores_of(scored: Scored, rows: Array, positive: int | None) -> Scores:
+    is_counts = scored.weight_kind == "counts"
+    chosen, weights = counted_rows(scored.weights[rows], is_counts, profile_rows(1))
+    probabilities, predicted = (each[rows[chosen]] for each in scored.outputs[0])
+    return score_profile(positive, "training", probabilities, predicted, weights)
 
 
 def nearer_profile(profile: Profile, scored: Scored) -> Profile:

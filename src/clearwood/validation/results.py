@@ -12,6 +12,7 @@ from clearwood.evaluation.results import Evaluation
 from clearwood.models.model import Model
 from clearwood.models.profile import Estimate
 from clearwood.models.risk_text import class_text
+from clearwood.scorers import has_risks
 from clearwood.validation.against import Challenge
 from clearwood.validation.checks import Check, is_evened
 
@@ -64,7 +65,8 @@ class Validation(Result):
     estimate : Estimate or None
         The ``metrics`` and ``intervals`` that were expected when the model was fitted.
     model : Model
-        What was validated.
+        What was validated. For a column of scores, it has its ``scale``, whether the risk is
+        ``rising`` with it, and its ``cutoff``.
     positive : label or None
         The class whose risk is meant; None where metrics are means over the classes.
     rows, labelled : int
@@ -72,6 +74,8 @@ class Validation(Result):
     unknown_rows : int
         The rows with a value that training never saw. A model that refuses such rows gives them
         the average risk here.
+    unscored_rows : int
+        The rows that were left out because a column of scores was blank.
     weight_kind : {"counts", "sampling"} or None
         How the weights were read; None without any.
     lacks_outcomes : bool
@@ -113,6 +117,7 @@ class Validation(Result):
     reference: str
     tiers: pd.DataFrame | None = None
     unknown_rows: int = 0
+    unscored_rows: int = 0
     weight_kind: str | None = None
     lacks_outcomes: bool = False
     warnings: tuple[str, ...] = ()
@@ -125,7 +130,8 @@ class Validation(Result):
     @property
     def has_rates(self) -> bool:
         """Whether its probabilities are meant as rates, or have proved to be."""
-        return not is_evened(self.model) or self.checks[1].passed is True
+        is_meant = has_risks(self.model) and not is_evened(self.model)
+        return is_meant or self.checks[1].passed is True
 
     @property
     def event_text(self) -> str:

@@ -1,6 +1,6 @@
 """One pass over the rows, a batch at a time. It keeps a few numbers for each, and counts by bin."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from clearwood.arrays import Array, Floats, Ints
 from clearwood.checks import Finding, RowCheck
 from clearwood.data.draw import Draw
 from clearwood.data.encode import encode_for
+from clearwood.data.sample import spread
 from clearwood.data.schema import Kind, Level, Schema, WeightKind
 from clearwood.data.table import UNLABELLED, Table
 from clearwood.data.weights import WeightSums, effective_rows, is_table_of_counts
@@ -29,6 +30,8 @@ from clearwood.models.profile import (
     tolerant_edges,
 )
 from clearwood.models.text import number_text
+from clearwood.scorers import External, classify_rows, has_risks
+from clearwood.scorers.external import readable_columns
 
 
 class RowsToScore(NamedTuple):
@@ -38,6 +41,19 @@ class RowsToScore(NamedTuple):
     labels: Ints | None = None  # class codes or UNLABELLED
     weights: Floats | None = None
     extras: Mapping[str, Any] = {}  # by role, "by" or "time": a series
+
+
+class Batches(NamedTuple):
+    """The rows to score, a part at a time, and what is known of them beforehand."""
+
+    rows: Iterable[RowsToScore]
+    reference: Iterable[RowsToScore] | None
+    names: dict[str, str]  # of the columns that have the roles "by" and "time"
+    expects_outcomes: bool
+    # Once they are read: all the rows or an even draw, by position, in the columns that describe
+    # a row. So it has neither the outcome, nor the weight, nor a score.
+    frame: Callable[[], Any]
+    findings: tuple[Finding, ...] = ()
 
 
 class Coded(NamedTuple):
@@ -100,6 +116,9 @@ class Scored:
     drawn: Table  # some of the rows, drawn evenly, with their labels and weights
     digests: dict[int, Floats]  # by column that has levels: those rows' digests, or NaN
     findings: tuple[Finding, ...]  # what predict would warn of
+    probabilistic: tuple[bool, ...]  # by model; False for points, whose probabilities only rank
+    unscored: Ints  # the labels of the rows that were left out for a blank score
+    frame: Any = None  # as ``Batches.frame`` gives it
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -107,6 +126,27 @@ class Scored:
     @cached_property
     def labelled(self) -> Array:
         return np.flatnonzero(self.labels != UNLABELLED)
+
+    @cached_property
+    def frame_places(self) -> Array:
+        """Each row's place in ``frame``, or -1."""
+        return np.asarray(self.frame.index.get_indexer(self.positions))
+
+    def cells(self, most: int, among: Array | None = None) -> tuple[Table, Array]:
+        """Up to ``most`` of the rows, in every column that is no id, whether used or not.
+
+        It gives their table, and which rows they are.
+        """
+        rows = np.arange(len(self)) if among is None else among
+        rows = rows[self.frame_places[rows] >= 0]
+        rows = rows[spread(len(rows), most)]
+        frame = self.frame.iloc[self.frame_places[rows]]
+        found = dict(readable_columns(frame, frame.columns, self.schema))
+        values = np.array(list(found.values())).reshape(len(found), len(rows)).T
+        schema = Schema(
+            tuple(found), self.schema.classes, self.schema.precedence, self.schema.target
+        )
+        return Table(schema, values, self.labels[rows]), rows
 
     def cases(self, rows: Any = slice(None)) -> Floats:
         """How many cases each of these rows is."""
@@ -144,6 +184,7 @@ class Scored:
             method="validation",
             description="scoring new rows with the model as it is",
             kind="saved",
+            probabilistic=self.probabilistic[model],
         )
 
 
@@ -154,6 +195,7 @@ def score_rows(
     model, draw, is_weighted = models[0], None, False
     schema, width = model.schema, len(model.schema.columns)
     with_levels = [at for at, column in enumerate(schema.columns) if column.has_levels]
+    unscored: list[Ints] = []
     labels, weights, counts, lines = [], [], list[BinTotals](), dict[int, Floats]()
     unknown_rows, unknown_columns = 0, dict[str, None]()
     outputs: list[list[Output]] = [[] for _ in models]
@@ -166,7 +208,10 @@ def score_rows(
         labels.append(np.full(size, UNLABELLED, np.int32) if batch.labels is None else batch.labels)
         weights.append(np.ones(size) if batch.weights is None else batch.weights)
         for each, table, own in zip(models, tables, outputs, strict=True):
-            own.append(Output(*each.classify(table)))
+            own.append(Output(*classify_rows(each, batch.inputs, table)))
+        blank = np.any([np.isnan(own[-1].probabilities[:, 0]) for own in outputs], axis=0)
+        unscored.append(labels[-1][blank & (weights[-1] > 0)])
+        weights[-1] = weights[-1] * ~blank
         for role, series in batch.extras.items():
             codes, values = pd.factorize(series)
             extras.setdefault(role, []).append(Coded(codes.astype(np.int32), values))
@@ -195,6 +240,8 @@ def score_rows(
         raise ClearwoodError("The table has no rows. Give it some to score.")
     every_weight = np.concatenate(weights)
     positions = np.flatnonzero(every_weight).astype(np.int32)
+    if not len(positions) and any(map(len, unscored)):
+        raise ClearwoodError("No row has a score to judge. Fill in the blank scores.")
     if not len(positions):
         raise ClearwoodError("Every weight is zero. Give at least one row a positive weight.")
     kept = slice(None) if len(positions) == len(every_weight) else positions
@@ -224,7 +271,9 @@ def score_rows(
         unknown_columns=tuple(unknown_columns),
         drawn=replace(drawn, weights=draw.weights / sums.unit(kind or "counts"), weight_kind=kind),
         digests=dict(zip(with_levels, cells[:, width:].T, strict=True)),
-        findings=checks[0].findings(),
+        findings=() if isinstance(model, External) else checks[0].findings(),
+        probabilistic=tuple(map(has_risks, models)),
+        unscored=np.concatenate(unscored),
     )
 
 

@@ -12,6 +12,7 @@ from clearwood.data.schema import Column, Kind
 from clearwood.metrics.significance import adjusted_pvalues
 from clearwood.models.model import Model
 from clearwood.models.profile import LEAVES, Profile, Scores
+from clearwood.scorers import ScoreColumn, has_risks
 from clearwood.validation.distributions import (
     column_distribution,
     column_move,
@@ -121,12 +122,18 @@ def measure_stability(
             distributions[names[key]] = shown
             by_lines.add(key)
     candidates = sorted(np.flatnonzero(used).tolist(), key=lambda at: -records[at]["psi"])
-    for at in candidates[:_MOST_EFFECTS]:
+    for at in candidates[: 0 if isinstance(model, ScoreColumn) else _MOST_EFFECTS]:
         if at in by_lines:
             change = line_effect(model, scored, at, profile.lines[at])
         else:
             change = column_effect(model, scored, at, profile.columns[at])
         records[at]["effect"] = _size(change, positive)
+
+    if isinstance(model, ScoreColumn):  # the score is one of the columns, in its own units there
+        own, name = records.pop(at := model.schema.positions[model.name]), names.pop(at)
+        if not has_risks(model):
+            records[LEAVES], distributions[SCORE] = own | {"effect": math.nan}, distributions[name]
+        records |= {at: records[at] | {"effect": math.nan} for at in records if at != LEAVES}
 
     table = pd.DataFrame(records.values(), pd.Index(names.values(), name="column"))
     shifted = np.array(is_shift(table["psi"], table["pvalue"]))

@@ -12,6 +12,7 @@ from clearwood.metrics import METRICS, Performance
 from clearwood.metrics.bands import ODDS_LIMIT
 from clearwood.models.risk_text import class_text
 from clearwood.models.text import name_text
+from clearwood.scorers import ScoreColumn, has_risks
 from clearwood.validation.against import Challenge
 from clearwood.validation.checks import estimated_metrics, rate_text
 from clearwood.validation.groups import FEWEST_OF_A_CLASS, FEWEST_ROWS
@@ -67,9 +68,10 @@ def then_and_now_grid(validation: Validation, performance: Performance) -> Grid:
 
 def bands_grid(validation: Validation) -> Grid:
     assert validation.bands is not None
+    is_points = not has_risks(validation.model)
     rows: list[list[Cell]] = [
         [
-            _range(band.low, band.high, rate_text),
+            _range(band.low, band.high, "{:.6g}".format if is_points else rate_text),
             _figure(band.rows, ","),
             _figure(band.predicted, rate_text),
             _figure(band.observed, rate_text),
@@ -88,6 +90,10 @@ def bands_grid(validation: Validation) -> Grid:
             "Risk",
         )
     headings = [score, "Rows", "Predicted", "Observed", "95% interval", "Lift", "p", "Prediction"]
+    if is_points:
+        shown = [[row[at] for at in (0, 1, 3, 4, 5)] for row in rows]
+        caption = "Lift is the band's rate over that of all rows."
+        return Grid(title, ["Points", "Rows", "Observed", "95% interval", "Lift"], shown, caption)
     caption = (
         "Lift is the band's rate over that of all rows. A band is marked where its odds are off by "
         f"more than {ODDS_LIMIT} times, and by more than chance among so many bands."
@@ -142,9 +148,12 @@ def stability_grid(validation: Validation) -> Grid:
         f"A shift is a stability index (PSI) of {PSI_LIMIT} or more that chance cannot explain. "
         f"The effect is the change that it makes to the {mean}, in percentage points."
     )
+    headings = ["Column", "Index", "Shifted", "Effect", "How it moved"]
+    if isinstance(validation.model, ScoreColumn):  # which cannot be asked what a move does
+        caption = caption.partition(" The effect")[0]
+        headings, rows = [*headings[:3], headings[4]], [[*row[:3], row[4]] for row in rows]
     if hidden := len(validation.stability) - len(shown):
         caption += f" Not shown: {counted(hidden, 'more column')} that did not shift."
-    headings = "Column", "Index", "Shifted", "Effect", "How it moved"
     return Grid(f"Stability against {validation.reference}", headings, rows, caption)
 
 
@@ -174,7 +183,8 @@ def groups_grid(validation: Validation, key: str, table: Any) -> Grid:
         if key == "groups" and table["flagged_ratio"].notna().any():
             add("Ratio", table["flagged_ratio"].where(table["cases"] >= FEWEST_ROWS), ".2f")
             captions.append("The ratio is to the least flagged group.")
-        add("Predicted", table["predicted"], rate_text)
+        if has_risks(validation.model):
+            add("Predicted", table["predicted"], rate_text)
         if validation.labelled:
             add("Observed", table["observed"], rate_text)
     if validation.labelled:
@@ -238,10 +248,15 @@ def swaps_grid(validation: Validation, challenge: Challenge) -> Grid:
             _figure(pair.rows, ","),
             _figure(pair.share, rate_text),
             *([_figure(pair.observed, rate_text)] if observed else []),
+            *([pair.swap] if "swap" in swaps else []),
         ]
         for pair in swaps.itertuples()
     ]
     headings = ["This predicts", "Other predicts", "Rows", "Share"]
     headings += [f"Were {name_text(validation.positive)}"] * observed
     caption = f"Not shown: {counted(hidden, 'rarer pair')}." if hidden else ""
+    if "swap" in swaps:
+        headings.append("Swap")
+        meaning = "With this model in the other's place, rows swap in where it does not flag them."
+        caption = f"{meaning} {caption}".strip()
     return Grid("The two models' decisions", headings, rows, caption)

@@ -9,6 +9,7 @@ from clearwood.evaluation.verdicts import after_cautions
 from clearwood.evaluation.wording import joined
 from clearwood.metrics import METRICS
 from clearwood.models.text import name_text, percent_text
+from clearwood.scorers import ScoreColumn
 from clearwood.validation.checks import GINI_FALL, rate_text
 from clearwood.validation.groups import FEWEST_ROWS, NO_VALUE
 from clearwood.validation.results import Validation
@@ -17,7 +18,8 @@ from clearwood.validation.results import Validation
 def verdict(validation: Validation) -> str:
     """The outcome, then the failed checks, then the rest."""
     checks = sorted(validation.checks, key=lambda check: check.passed is not False)
-    sentences = [_outcome(validation), *(check.finding for check in checks)]
+    reading = validation.model.notes if isinstance(validation.model, ScoreColumn) else ()
+    sentences = [_outcome(validation), *reading, *(check.finding for check in checks)]
     sentences += [
         _bands(validation),
         _groups(validation),
@@ -116,7 +118,8 @@ def _periods(validation: Validation) -> list[str]:
         )
         fell = judged["auc_high"].iloc[-1] < judged["auc_low"].iloc[0]
         sentences.append(f"Gini was {first} and {last}{', a measurable fall' if fell else ''}.")
-    if "shifted" in periods and len(periods) > 1 and periods["shifted"].iloc[-1]:
+    is_said = validation.stability is None  # the check of the score's stability is then this one
+    if "shifted" in periods and len(periods) > 1 and periods["shifted"].iloc[-1] and not is_said:
         latest = name_text(periods.index[-1])
         sentences.append(f"In the latest period, {latest}, the score has shifted.")
     return sentences

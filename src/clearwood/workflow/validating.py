@@ -1,32 +1,53 @@
 """``validate`` on a path or a frame that holds its outcome, a batch at a time."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from inspect import signature
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from pandas.api.types import is_string_dtype
 
 from clearwood import validation
 from clearwood.arrays import Floats
+from clearwood.data.draw import Draw
 from clearwood.data.schema import Schema
 from clearwood.data.target import read_classes
+from clearwood.data.text.numbers import MISSING_SPELLINGS
 from clearwood.data.weights import checked_weights
 from clearwood.errors import ClearwoodError
 from clearwood.io.options import names_meant
+from clearwood.models.model import Model
 from clearwood.parallel import progress
-from clearwood.validation.api import ValidationOptions, validate_batches, weight_column
+from clearwood.scorers import own_model
+from clearwood.validation.api import weight_column
 from clearwood.validation.results import Validation
-from clearwood.validation.scoring import RowsToScore
-from clearwood.workflow.options import FileOptions, TableOptions, extending, flag, grouped, is_path
+from clearwood.validation.scoring import Batches, RowsToScore
+from clearwood.workflow.options import (
+    FileOptions,
+    TableOptions,
+    extending,
+    flag,
+    grouped,
+    is_path,
+    names_of,
+)
 from clearwood.workflow.reading import (
     batches_of,
     column_named,
+    column_or_values,
     ignored_columns,
     in_memory,
     read_model,
+    read_rows,
 )
 from clearwood.workflow.remarks import note, watching, write_report
 from clearwood.writing import check_writable
+
+_MOST_DRAWN, _FEWEST_DRAWN, _DRAWN_CELLS = 200_000, 10_000, 2**22
 
 
 @extending(validation.validate)
@@ -35,61 +56,111 @@ def validate(
     X: Any,
     y: Any = None,
     *,
-    by: Any = None,
-    time: Any = None,
-    period: str | None = None,
-    reference: Any = None,
-    against: Any = None,
-    bands: int = 10,
-    positive: Any = None,
     no_outcomes: bool = False,
     report: Any = None,
     **options: Any,
 ) -> Validation:
-    """Models and tables may also be paths, and ``y`` the name of a column. A file is read in
-    batches, and its outcome is the column that the model learned, unless ``y`` names another or
-    ``no_outcomes`` is true. ``report`` and the reading options are as for :func:`fit`.
+    """Models and tables may also be paths, and ``y`` the name of a column. For a Clearwood model, a
+    file is read in batches, and its outcome is the column that the model learned, unless ``y``
+    names another or ``no_outcomes`` is true. ``report`` and the reading options are as for
+    :func:`fit`.
     """
+    own = signature(validation.validate).parameters.keys() - names_of(TableOptions)
+    terms = {name: options.pop(name) for name in own & options.keys()}
     [reading] = grouped(options, TableOptions)
-    check_writable(report, model, X, reference, against)
+    check_writable(report, model, X, terms.get("reference"), terms.get("against"))
     if no_outcomes and y is not None:
         raise ClearwoodError(
             f"{flag('target')} names an outcome, but {flag('no_outcomes')} says that there is "
             "none. Give only one."
         )
-    terms: dict[str, Any] = {"period": period, "bands": bands, "positive": positive}
-    terms["weight_kind"] = reading.weight_kind
+    notes: list[str] = []
     with watching(reading) as warned:
-        fitted, other = read_model(model), None if against is None else read_model(against)
-        notes: list[str] = []
-        if is_path(X) and all(
-            isinstance(each, str | None) for each in (y, by, time, reading.weight)
-        ):
-            roles = {role: name.strip() for role, name in (("by", by), ("time", time)) if name}
-            # To ignore the outcome's column is to ask for monitoring without it, too.
-            ignored = names_meant(reading.ignore, [fitted.schema.target])
-            has_outcomes = not no_outcomes and bool(y or fitted.schema.target not in ignored)
-            request = ValidationOptions(
-                against=other, names=roles, expects_outcomes=has_outcomes, **terms
-            )
-            used_by_other = set(other.schema.names) - other.reader.unused_names if other else set()
-            unused = fitted.reader.unused_names - used_by_other
-            rows = _NewRows(fitted.schema, reading, reading.weight, has_outcomes, unused, notes)
-            batches = rows.to_validate(X, y, roles, other.schema if other else None)
-            earlier = None if reference is None else rows.of_reference(reference)
-            result = validate_batches(fitted, batches, earlier, request)
+        model, other = _opened(model, X), _opened(terms.pop("against", None), X)
+        named = y, terms.get("by"), terms.get("time"), reading.weight
+        are_own = isinstance(model, Model) and isinstance(other, Model | None)
+        if are_own and is_path(X) and all(isinstance(each, str | None) for each in named):
+            X, y = _from_file(model, other, X, y, no_outcomes, terms, reading, notes), None
         else:
-            X, y, weights = in_memory(X, y, reading, fitted)
-            if reference is not None:
-                reference = in_memory(reference, None, replace(reading, weight=None), fitted)[0]
-            given = {"by": by, "time": time, "reference": reference, "sample_weight": weights}
-            result = validation.validate(fitted, X, y, against=other, **given, **terms)
+            X, y, terms["sample_weight"] = _whole(model, other, X, y, no_outcomes, reading)
+            if (reference := terms.get("reference")) is not None:
+                plain = replace(reading, weight=None)
+                terms["reference"] = _whole(model, None, reference, None, True, plain)[0]
+        terms |= {"against": other, "weight_kind": reading.weight_kind}
+        result = validation.validate(model, X, y, **terms)
     result = replace(result, warnings=tuple(warned))
     write_report(result, report, notes, warned)
     return result
 
 
-@dataclass(frozen=True)
+def _opened(subject: Any, X: Any) -> Any:
+    """Clearwood's model in it, if any. Text names a column, unless it names only a file."""
+    if not is_path(subject):
+        return None if subject is None else own_model(subject) or subject
+    if isinstance(subject, str):
+        path = Path(subject).expanduser()
+        is_file = path.suffix == ".model" or (os.path.exists(path) and not path.is_dir())  # noqa: PTH110
+        if not is_file or subject in getattr(X, "columns", ()):
+            return subject
+    return read_model(subject)
+
+
+def _whole(
+    model: Any, other: Any, X: Any, y: Any, no_outcomes: bool, options: TableOptions
+) -> tuple[Any, Any, Any]:
+    """The rows, labels and weights, all at once. A score's direction takes every row to tell."""
+    own = next((each for each in (model, other) if isinstance(each, Model)), None)
+    if is_path(X) and y is None and not no_outcomes:
+        if own is None:
+            raise ClearwoodError(
+                f"Name the outcome's column with {flag('target')}; or, if it is not known yet, "
+                f"give {flag('no_outcomes')}."
+            )
+        y = None if isinstance(model, Model) and not isinstance(other, str) else own.schema.target
+    if isinstance(model, Model):
+        frame, y, weights = in_memory(X, y, options, model)
+        frame = _typed(frame, model.schema) if is_path(X) else frame
+    elif is_path(X) or is_path(y) or is_path(options.weight) or options.missing or options.ignore:
+        frame = read_rows(X, options, y if isinstance(y, str) else None).frame
+        y = column_or_values(frame, y, "target") if isinstance(y, str) else y
+        weights = column_or_values(frame, options.weight, "weight")
+    else:
+        frame, weights = X, options.weight
+    if options.ignore:
+        needed = own.schema.input_names if own else ()
+        ignored = ignored_columns(options, list(frame.columns))
+        frame = frame.drop(columns=[name for name in ignored if name not in needed])
+    return frame, y, weights
+
+
+def _from_file(
+    model: Model,
+    other: Model | None,
+    data: Any,
+    target: str | None,
+    no_outcomes: bool,
+    terms: dict[str, Any],
+    options: TableOptions,
+    notes: list[str],
+) -> Batches:
+    roles = {role: terms[role].strip() for role in ("by", "time") if terms.get(role)}
+    # To ignore the outcome's column is to ask for monitoring without it, too.
+    ignored = names_meant(options.ignore, [model.schema.target])
+    has_outcomes = not no_outcomes and bool(target or model.schema.target not in ignored)
+    used_by_other = set(other.schema.names) - other.reader.unused_names if other else set()
+    unused = model.reader.unused_names - used_by_other
+    rows = _NewRows(model.schema, options, options.weight, has_outcomes, unused, notes)
+    reference = terms.get("reference")
+    return Batches(
+        rows=rows.to_validate(data, target, roles, other.schema if other else None),
+        reference=None if reference is None else rows.of_reference(reference),
+        names=roles,
+        expects_outcomes=has_outcomes,
+        frame=rows.drawn,
+    )
+
+
+@dataclass
 class _NewRows:
     schema: Schema
     options: FileOptions
@@ -97,6 +168,8 @@ class _NewRows:
     has_outcomes: bool
     unused: frozenset[str] = frozenset()  # columns that no model reads, which may hold anything
     notes: list[str] = field(default_factory=list)  # how the files were read
+    _draw: Draw | None = None
+    _rows: int = 0
 
     def to_validate(
         self, data: Any, target: str | None, roles: Mapping[str, str], other: Schema | None
@@ -118,7 +191,22 @@ class _NewRows:
             own_weight = self._own_weight(names)  # which also checks the names in ``ignore``
             weights = _weights(frame, self.weight or own_weight)
             extras = {r: frame[column_named(name, names, r)] for r, name in roles.items()}
+            weight = (self.weight or own_weight or "").strip()
+            others = {schema.target, weight, *ignored_columns(self.options, names)}
+            self._keep(frame.drop(columns=list(others), errors="ignore"), number)
             yield RowsToScore(self._inputs(frame), labels, weights, extras)
+
+    def drawn(self) -> Any:
+        """Some of the rows that were validated, so that memory stays flat."""
+        assert self._draw is not None
+        return _typed(self._draw.frame, self.schema)
+
+    def _keep(self, frame: Any, seed: int) -> None:
+        start, self._rows = self._rows, self._rows + len(frame)
+        frame = frame.set_axis(range(start, self._rows))
+        most = int(np.clip(_DRAWN_CELLS // (frame.shape[1] or 1), _FEWEST_DRAWN, _MOST_DRAWN))
+        draw = Draw.of(frame, np.ones(len(frame)), most, seed)
+        self._draw = self._draw.merged(draw) if self._draw else draw
 
     def of_reference(self, data: Any) -> Iterator[RowsToScore]:
         for frame in self._frames(data, self.schema):
@@ -144,6 +232,26 @@ class _NewRows:
             return frame
         names = list(self.schema.input_names)
         return frame[names] if set(names) <= set(frame.columns) else frame.iloc[:, : len(names)]
+
+
+def _typed(frame: Any, schema: Schema) -> Any:
+    """A file's columns that the model lacks come as text. Here numbers and dates are read."""
+    texts = [n for n in frame if n not in schema.positions and is_string_dtype(frame[n].dtype)]
+
+    def numbers(cells: Any) -> Any:
+        cells = cells.astype(str).str.replace(",", ".") if schema.decimal_comma else cells
+        return pd.to_numeric(cells, errors="coerce")
+
+    def dates(cells: Any) -> Any:
+        return pd.to_datetime(cells, errors="coerce", format="ISO8601", utc=True)
+
+    typed = {}
+    for name in texts:
+        some = frame[name].dropna().iloc[:1_000]
+        some = some[~some.isin(MISSING_SPELLINGS)]
+        if read := next((f for f in (numbers, dates) if f(some).notna().all()), None):
+            typed[name] = read(frame[name])
+    return frame.assign(**typed)
 
 
 def _with(schema: Schema, other: Schema | None) -> Schema:
