@@ -30,6 +30,7 @@ from .evaluation import paired_t_test as paired_t_test
 from .evaluation.importance import permutation_importance as permutation_importance
 from .explanation import Explanation as Explanation
 from .explanation import reasons as reasons
+from .explanation.shapley import contributions as contributions
 from .exports import export as export
 from .io import read_table as read_table
 from .learners.trees.ranking import rank_splits as rank_splits

@@ -20,6 +20,9 @@ Segment = Annotated[
 Reasons = Annotated[
     int | None, typer.Option(metavar="N", help="Add each row's N main reasons for its risk.")
 ]
+Contributions = Annotated[
+    bool, typer.Option("--contributions", help="Add each column's Shapley value in the risk.")
+]
 
 
 def predict(
@@ -31,9 +34,11 @@ def predict(
     verbatim: Verbatim = False,
     segment: Segment = False,
     reasons: Reasons = None,
+    contributions: Contributions = False,
     cluster: Cluster = None,
 ) -> None:
     """Score a table: its columns, then the prediction, probabilities, any points and tier."""
     flags = {"json": as_json, "verbatim": verbatim, "segment": segment, "reasons": reasons}
+    flags["contributions"] = contributions
     options = arguments(reading, output=output or "-", cluster=cluster, **flags)
     clearwood.predict(model, data, **options)

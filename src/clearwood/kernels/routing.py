@@ -1,5 +1,7 @@
 """Sending rows down a tree."""
 
+from typing import Any
+
 import numpy as np
 
 from clearwood.arrays import Array, Floats, Ints
@@ -105,15 +107,20 @@ def _descend_together(steps: Array, by_level: bool, cells: Cells, rows: Ints, la
 
 
 @inlined
+def branch_taken(node: Any, pool: Floats, cells: Cells, row: int) -> int:
+    """As ``branch_of``, for a node of any kind."""
+    if node.kind != GROUPS:
+        return branch_of(node, pool, cells, row)
+    code = cell(cells, row, int64(node.column))
+    return int(node.missing) if np.isnan(code) else int(pool[node.start + int(code)])
+
+
+@inlined
 def _descend(nodes: Array, pool: Floats, cells: Cells, row: int, index: int) -> int:
     """Follow one row to a leaf, or to a node that blends it."""
     while nodes[index].kind != LEAF:
         node = nodes[index]
-        if node.kind == GROUPS:
-            code = cell(cells, row, int64(node.column))
-            branch = int(node.missing) if np.isnan(code) else int(pool[node.start + int(code)])
-        else:
-            branch = branch_of(node, pool, cells, row)
+        branch = branch_taken(node, pool, cells, row)
         if branch == BLEND:
             break
         index = node.first + branch

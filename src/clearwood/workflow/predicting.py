@@ -38,6 +38,7 @@ def predict(
     output: Any = None,
     reasons: int | None = None,
     segment: bool = False,
+    contributions: bool = False,
     json: bool = False,
     verbatim: bool = False,
     cluster: Any = None,
@@ -58,6 +59,9 @@ def predict(
         Adds so many main reasons for each row's risk, and their codes if the model has any.
     segment : bool, default=False
         Adds each row's leaf or rule, as :func:`show` numbers it.
+    contributions : bool, default=False
+        Adds each used column's Shapley value, as :func:`contributions` gives it, under the name
+        ``contribution_COLUMN``, and then ``contribution_(base)``.
     json : bool, default=False
         Writes JSON to ``output``, a row to an object.
     verbatim : bool, default=False
@@ -84,7 +88,7 @@ def predict(
     if path is not None:
         check_format(path, json)
     with watching(reading):
-        scorer = Scorer(read_model(model), json, verbatim, segment, reasons)
+        scorer = Scorer(read_model(model), json, verbatim, segment, reasons, contributions)
         with cluster_client(cluster) as client:
             batches = _batches(scorer, data, reading)
             if output is None:
@@ -129,6 +133,7 @@ class Scorer:
     verbatim: bool
     segment: bool = False
     reasons: int | None = None
+    contributions: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -145,6 +150,12 @@ class Scorer:
             columns["segment"] = self.model.segments(table) + (self.model.kind == "rules")
         if self.reasons is not None:
             columns |= self._reasoner.outputs(table, self.reasons)
+        if self.contributions:
+            from clearwood.explanation.shapley import BASE, shapley_values
+
+            values = shapley_values(self.model, table)
+            used = [each.column.name for each in self.model.reader.inputs]
+            columns |= {f"contribution_{name}": values[name] for name in (*used, BASE)}
         return columns
 
     @cached_property
