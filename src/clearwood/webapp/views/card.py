@@ -8,20 +8,22 @@ from clearwood.errors import ClearwoodError
 from clearwood.session import CardEntry, CardView, Change, LevelRow, Session
 from clearwood.webapp.view import Place, View, number
 from clearwood.webapp.views.chart import chart_of
-from clearwood.webapp.views.markup import render
+from clearwood.webapp.views.markup import class_names, render
 
 
 def middle(session: Session, place: Place) -> TagChild:
     card = session.card()
     terms = [entry for entry in (*card.columns, *card.pairs) if entry.lines]
-    points = [abs(each) for term in terms for line in term.lines for each in line.points]
+    points = [0, *(each for term in terms for line in term.lines for each in line.points)]
     return render(
         "card",
         card=card,
         terms=terms,
         positions={name: at for at, name in enumerate(sorted(x.name for x in card.columns))},
         chosen=_chosen(card, place).name,
-        most_points=max(points, default=0) or 1,
+        lowest=min(points),
+        span=max(points) - min(points) or 1,
+        event=class_names(session)[card.event],
         most_strength=max(entry.strength or 0 for entry in card.columns) or 1,
     )
 

@@ -11,7 +11,7 @@ import numpy as np
 from clearwood.models.text import DAY
 from clearwood.session import ColumnView
 
-_STOPS, _TICKS, _MOST_LEVELS = 150, 5, 80
+_STOPS, _TICKS, _MOST_LEVELS = 150, 6, 80
 
 
 class Stop(NamedTuple):
@@ -61,19 +61,19 @@ def _along_axis(column: ColumnView, text: Callable[[float], str]) -> Chart:
     def at(value: float) -> float:
         return round(min(max((value - low) / (high - low), 0), 1), 4)
 
-    def stops(values: Sequence[float], shift: float = 0) -> list[Stop]:
-        return [Stop(value, at(value + shift), text(value)) for value in values]
+    def stops(values: Sequence[float]) -> list[Stop]:
+        return [Stop(x, at(x + shift), "up to " * is_ordinal + text(x)) for x in values]
 
     shift = 0.5 * is_ordinal  # a cut follows its level's bar
-    cuts = stops(column.cuts, shift)
+    cuts, ticks = stops(column.cuts), _round_values(column, low, high, _TICKS)
     rounds = [x for x in _round_values(column, low, high, _STOPS) if x + shift < high]
     edges = pairwise([0, *(cut.at for cut in cuts), 1])
     return Chart(
         bars=[Span(at(bar.low), at(bar.high), bar.rate, bar.rows) for bar in column.bars],
         lines=[Span(*ends, line.rate) for ends, line in zip(edges, column.lines, strict=False)],
-        ticks=stops(_round_values(column, low, high, _TICKS if column.kind == "date" else 7)),
+        ticks=[Stop(x, at(x), text(x)) for x in ticks],
         cuts=cuts,
-        stops=stops(sorted({*rounds, *column.cuts}), shift),
+        stops=stops(sorted({*rounds, *column.cuts})),
     )
 
 

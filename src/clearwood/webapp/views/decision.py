@@ -10,7 +10,7 @@ from clearwood.errors import ClearwoodError
 from clearwood.session import Change, Cutoff, DecisionView, Session
 from clearwood.webapp.view import Place, View, number
 from clearwood.webapp.views.chart import Stop
-from clearwood.webapp.views.markup import render, typed_percent
+from clearwood.webapp.views.markup import class_names, render, typed_percent
 
 _TYPED = "typed "  # in the place, what was typed for a column is kept under this and its name
 
@@ -24,6 +24,7 @@ def middle(session: Session, place: Place) -> TagChild:
     return render(
         "decision",
         view=view,
+        event=class_names(session)[view.event],
         cutoff=_cutoff(now),
         cutoffs=_with([_cutoff(each) for each in view.curve], [_cutoff(now)]),
         ends=ends,
@@ -41,7 +42,7 @@ def _cutoff(cutoff: Cutoff) -> Stop:
 
 
 def _end(risk: float, share: float) -> Stop:
-    return Stop(risk, round(share, 4), f"{typed_percent(risk)}%")
+    return Stop(risk, round(share, 4), f"risk {typed_percent(risk)}%")
 
 
 def _with(stops: list[Stop], own: list[Stop]) -> list[Stop]:
@@ -58,7 +59,7 @@ def side(session: Session, place: Place) -> TagChild:
         case, fault = session.case(values), ""
     except ClearwoodError as error:  # the form must stay, to be corrected
         case, fault = None, str(error)
-    shown = {"inputs": inputs, "values": values, "prefix": _TYPED, "labels": session.labels}
+    shown = {"inputs": inputs, "values": values, "prefix": _TYPED, "names": class_names(session)}
     return render("case", case=case, fault=fault, **shown)
 
 

@@ -5,8 +5,9 @@ from typing import Any
 from htmltools import HTML
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from clearwood.models.risk_text import fine_risk_text, risk_text
+from clearwood.models.risk_text import class_texts, fine_risk_text, risk_text
 from clearwood.models.text import amount_text, percent_text, rows_text
+from clearwood.session import Session
 from clearwood.webapp.view import act, select
 
 _NONE = "\N{EN DASH}"
@@ -15,6 +16,11 @@ _NONE = "\N{EN DASH}"
 def render(template: str, **values: Any) -> HTML:
     """Every value is escaped."""
     return HTML(_TEMPLATES.get_template(f"{template}.html").render(values))
+
+
+def class_names(session: Session) -> dict[str, str]:
+    """By label: ``bad``; or ``default = 1``, where the label alone would say nothing."""
+    return dict(zip(session.labels, class_texts(session.model.schema), strict=True))
 
 
 def typed_percent(risk: float) -> str:

@@ -11,7 +11,7 @@ from clearwood.documents.colours import class_bar, class_key
 from clearwood.errors import ClearwoodError
 from clearwood.session import Change, Session, TreeNode, TreeView
 from clearwood.webapp.view import Place, View
-from clearwood.webapp.views.markup import render
+from clearwood.webapp.views.markup import class_names, render
 
 _MOST_LEAVES = 150  # beyond these, the lightest branches are folded until they are selected
 _ROWS_AT_ONCE = 15
@@ -23,7 +23,7 @@ def middle(session: Session, place: Place) -> TagChild:
     tree = session.tree()
     nodes = {node.node: node for node in tree.nodes}
     chosen = _chosen(tree, place)
-    return render("tree", nodes=nodes, chosen=chosen, opened=_opened(nodes, chosen), **_key(tree))
+    return render("tree", nodes=nodes, chosen=chosen, opened=_opened(nodes, chosen), **_classes(session, tree))
 
 
 def side(session: Session, place: Place) -> TagChild:
@@ -42,7 +42,7 @@ def side(session: Session, place: Place) -> TagChild:
         shown = {"inputs": inputs, "column": inputs[name], "typed": best.get(name, "")}
         shown |= _trial(session, node, name, place)
     shown |= {"pane": pane, "panes": _PANES, "criteria": _CRITERIA}
-    return render("node", view=view, node=view.node, **shown, **ranking, **_key(tree))
+    return render("node", view=view, node=view.node, **shown, **ranking, **_classes(session, tree))
 
 
 def _chosen(tree: TreeView, place: Place) -> TreeNode:
@@ -67,10 +67,10 @@ def _opened(nodes: dict[int, TreeNode], chosen: TreeNode) -> set[int]:
     return opened
 
 
-def _key(tree: TreeView) -> dict[str, Any]:
-    event = tree.labels.index(tree.event)
-    key = class_key(tree.labels, event)
-    return {"tree": tree, "key": key, "bar": partial(_bar, event=event)}
+def _classes(session: Session, tree: TreeView) -> dict[str, Any]:
+    event, names = tree.labels.index(tree.event), class_names(session)
+    key = class_key(list(names.values()), event)
+    return {"tree": tree, "names": names, "key": key, "bar": partial(_bar, event=event)}
 
 
 def _bar(counts: Sequence[float], event: int) -> str:
@@ -85,8 +85,9 @@ def _trial(session: Session, node: int, column: str, place: Place) -> dict[str, 
     """The test that was last tried, while it is still this node's and this column's."""
     match place.get("tried"):
         case [at, name, text] if (at, name) == (node, column):
+            criterion = _ranking(place)["criterion"]
             try:
-                return {"typed": text, "tried": session.try_split(node, column, text)}
+                return {"typed": text, "tried": session.try_split(node, column, text, criterion)}
             except ClearwoodError:  # an edit has since made it impossible
                 pass
     return {"tried": None}

@@ -1,6 +1,6 @@
 // Long lists as one tab stop with arrow keys inside, and moving levels between a column's lines.
 
-const ticked = () => [...document.querySelectorAll(".level input:checked")];
+const ticked = () => [...document.querySelectorAll(".chip input:checked")];
 const itemsOf = (list) => [...list.querySelectorAll("[data-item]")].filter((item) => item.offsetParent);
 
 function enter(list, item) {
@@ -22,7 +22,7 @@ document.addEventListener("keydown", (event) => {
 
 function filter() {
   const sought = document.getElementById("find-level")?.value.toLowerCase() ?? "";
-  for (const level of document.querySelectorAll(".level")) level.hidden = !level.textContent.toLowerCase().includes(sought);
+  for (const level of document.querySelectorAll(".chip")) level.hidden = !level.textContent.toLowerCase().includes(sought);
   for (const list of document.querySelectorAll(".levels")) {
     if (!list.contains(document.activeElement)) enter(list, itemsOf(list)[0]);
   }
@@ -35,6 +35,7 @@ document.addEventListener("workbench:drawn", () => {
   filter();
   const block = document.querySelector("#card tbody[aria-current=true]");
   if (block && block.dataset.name !== shown) block.scrollIntoView({ block: "nearest" });
+  if (block?.dataset.name !== shown) document.querySelector(".entry[aria-current=true]")?.scrollIntoView({ block: "nearest" });
   shown = block?.dataset.name;
 });
 
@@ -45,23 +46,23 @@ function regroup(button) {
   for (const box of boxes) box.checked = false;
 }
 
-const takerAt = (target) => target.closest?.("#lines tr")?.querySelector("[data-takes]");
+const takerAt = (target) => target.closest?.("#lines tbody")?.querySelector("[data-takes]");
 let carried = null;
 
 document.addEventListener("click", ({ target }) => target.dataset.takes && regroup(target));
 document.addEventListener("dragstart", (event) => {
-  carried = event.target.closest?.(".level");
+  carried = event.target.closest?.(".chip");
   if (carried) event.dataTransfer.setData("text/plain", carried.textContent.trim());
 });
 document.addEventListener("dragover", (event) => {
   if (!carried) return;
-  for (const row of document.querySelectorAll("#lines tr")) row.classList.toggle("target", row.contains(event.target));
+  for (const row of document.querySelectorAll("#lines tbody")) row.classList.toggle("target", row.contains(event.target));
   if (takerAt(event.target)) event.preventDefault();
 });
 document.addEventListener("drop", (event) => {
   if (!carried || !takerAt(event.target)) return;
   event.preventDefault();
-  if (event.target.closest("tr").contains(carried)) return;
+  if (event.target.closest("tbody").contains(carried)) return;
   carried.querySelector("input").checked = true;
   regroup(takerAt(event.target));
 });
