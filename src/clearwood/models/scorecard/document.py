@@ -37,7 +37,30 @@ def scorecard_blocks(card: Scorecard) -> Iterator[Block]:
     )
     if card.positive is not None:
         yield _risk_grid(card)
+        yield from _odds_grid(card)
     yield from effect_pictures(card)
+
+
+def _odds_grid(card: Scorecard) -> Iterator[Grid]:
+    assert card.positive is not None
+    rows: list[list[Cell]] = []
+    for entry, table in zip(card.columns, card.odds_ratios, strict=True):
+        for count, at in enumerate(np.flatnonzero(~np.isnan(table[:, 0]))):
+            ratio, low, high = (number_text(float(f"{x:.3g}")) for x in np.nan_to_num(table[at]))
+            ends = "" if np.isnan(table[at, 1]) else f"{low} to {high}"
+            names = "" if count else name_text(entry.column.name), entry.texts[at]
+            ends = "reference" if at == entry.reference else ends
+            rows.append([*names, Figure(table[at, 0], ratio), Figure(table[at, 1], ends)])
+    caption = (
+        f"What a line's points do to the odds of {event_text(card.schema, card.positive)}, against "
+        "the column's commonest line and with the other columns held. The intervals are those of "
+        "logistic regression on these lines, widened where the lines were chosen on the same rows. "
+        "They take the rows to be independent. Points that an edit has moved have none. A ratio "
+        "need not be a cause."
+    )
+    if rows:
+        headings = "Column", "Line", "Odds ratio", "95% interval"
+        yield Grid("Odds ratios", headings, rows, caption, grouped=True)
 
 
 def _risk_grid(card: Scorecard) -> Grid:

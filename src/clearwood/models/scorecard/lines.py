@@ -57,6 +57,11 @@ class CardColumn:
         return np.asarray(self.weights.sum(axis=1))
 
     @property
+    def reference(self) -> int:
+        """The commonest line, which odds ratios are against."""
+        return int((self.rows * ~self.unknown).round(6).argmax())
+
+    @property
     def rates(self) -> Floats:
         """Line x output: the share of the class among the line's rows; NaN where it has none."""
         events = self.weights if self.positive is None else self.weights[:, [self.positive]]
@@ -124,17 +129,20 @@ def card_column(
     )
 
 
-def card_frame(columns: Sequence[CardColumn], classes: Array | None) -> pd.DataFrame:
-    """With ``classes``, the points and the rate come once for each."""
+def card_frame(
+    columns: Sequence[CardColumn], classes: Array | None, odds_ratios: Sequence[Floats]
+) -> pd.DataFrame:
+    """With ``classes``, the points and the rate come once for each, and there are no odds."""
     endings = [""] if classes is None else [f"_{label}" for label in classes]
     names = ["column", "bin", *(f"points{x}" for x in endings), "rows"]
-    names += [*(f"rate{x}" for x in endings), *["woe", "information_value"] * (classes is None)]
+    names += (f"rate{x}" for x in endings)
+    names += ["woe", "information_value", "odds_ratio", "low", "high"] * (classes is None)
     lines = []
-    for entry in columns:
+    for at, entry in enumerate(columns):
         parts = [entry.texts, *entry.points.T, entry.rows, *entry.rates.T]
         if classes is None:
             weights, value = entry.evidence
-            parts += [weights, [value] * len(weights)]
+            parts += [weights, [value] * len(weights), *odds_ratios[at].T]
         lines += [
             (entry.column.name, *line, entry.remark, entry.offsets)
             for line in zip(*parts, entry.unknown, entry.pinned, strict=True)

@@ -49,6 +49,8 @@ class Scorecard(BinnedModel):
     candidates: tuple[Candidate, ...] = ()  # every column of the table, best first
     # The training weight in each two bins, numbered across the terms, below the diagonal.
     pair_weights: Floats | None = None
+    # By term, bin x 3: the log odds ratio as it was fitted, and the ends of its 95% interval.
+    odds_intervals: tuple[Floats, ...] = ()
 
     @property
     def slope(self) -> float:
@@ -76,8 +78,39 @@ class Scorecard(BinnedModel):
         The lines that are ``unknown`` are for values that training did not see, and those that are
         ``pinned`` were set by hand. A column that is hard to defend has a ``remark``, and
         ``offsets`` names the column whose points it corrects.
+
+        ``odds_ratio`` is what the line's points do to the odds of the event, against the column's
+        commonest line. ``low`` and ``high`` are a 95% interval that allows for the lines having
+        been chosen on the same rows. They are blank where the points are no longer those fitted.
         """
-        return card_frame(self.columns, self.classes if self.positive is None else None)
+        if self.positive is None:
+            return card_frame(self.columns, self.classes, ())
+        return card_frame(self.columns, None, self.odds_ratios)
+
+    @property
+    def log_odds_ratios(self) -> list[Floats]:
+        """By term and bin, against the commonest line. The card must have one output."""
+        return [
+            self.slope * (term.scores[:, 0] - entry.points[entry.reference, 0])
+            for term, entry in zip(self.terms, self.columns, strict=True)
+        ]
+
+    @property
+    def odds_ratios(self) -> list[Floats]:
+        """By term, line x 3: the odds ratio and the ends of its interval, or NaN."""
+        # Made-up rows are no evidence, though the regression counted them.
+        saved = () if self.rebalanced == "smote" else self.odds_intervals
+        tables = []
+        for at, (entry, ratios) in enumerate(zip(self.columns, self.log_odds_ratios, strict=True)):
+            own = ratios[entry.bins]
+            fitted, low, high = saved[at][entry.bins].T if saved else np.full((3, len(own)), np.nan)
+            table = np.column_stack([own, np.minimum(low, own), np.maximum(high, own)])
+            # Whichever edit moved the points, the interval was not made for the new ones.
+            moved = ~np.isclose(own, fitted, rtol=1e-3, atol=1e-5)
+            table[moved | entry.pinned | entry.pinned[entry.reference], 1:] = np.nan
+            table[entry.unknown | (entry.rows == 0)] = np.nan
+            tables.append(np.exp(table.clip(-700, 700)))
+        return tables
 
     @property
     def correlations(self) -> pd.DataFrame | None:
@@ -188,6 +221,7 @@ class Scorecard(BinnedModel):
             "pinned": sorted(self.pinned),
             "candidates": [astuple(candidate) for candidate in self.candidates],
             "pair_weights": self.pair_weights,
+            "odds_intervals": list(self.odds_intervals),
         }
 
     @classmethod
@@ -214,6 +248,9 @@ class Scorecard(BinnedModel):
             pairs = pairs.astype(np.float64)
             require(bool(terms) and pairs.shape == (math.comb(len(bins), 2),), "pairs of lines")
             require(((pairs >= 0) & (pairs < np.inf)).all(), "pairs of lines")
+        odds = tuple(table.astype(np.float64) for table in state.get("odds_intervals", ()))
+        shapes = [(len(term.scores), 3) for term in terms]
+        require(not odds or [table.shape for table in odds] == shapes, "intervals of odds ratios")
         return cls(
             schema=schema,
             intercept=base,
@@ -225,5 +262,6 @@ class Scorecard(BinnedModel):
             pinned=pinned,
             candidates=tuple(Candidate.from_state(schema, x) for x in state.get("candidates", ())),
             pair_weights=pairs,
+            odds_intervals=odds,
             **fields,
         )
