@@ -36,6 +36,18 @@ Estimate = Annotated[
         help=f"Cross-validate the learner; above {MOST_ROWS_TO_FOLD:,} rows, use a holdout.",
     ),
 ]
+Method = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        rich_help_panel="Estimating",
+        help="Estimate in another of evaluate's ways, such as optimism.",
+    ),
+]
+Repeats = Annotated[
+    int | None,
+    typer.Option(metavar="N", rich_help_panel="Estimating", help="For --method; optimism has 200."),
+]
 
 
 def fit(
@@ -45,6 +57,8 @@ def fit(
     learner: OptionalLearner = None,
     output: Output = None,
     estimate: Estimate = True,
+    method: Method = None,
+    repeats: Repeats = None,
     groups: Groups = None,
     time: Time = None,
     report: Report = None,
@@ -60,6 +74,7 @@ def fit(
         print_text(shown := model.describe())
 
     flags = {"learner": learner, "estimate": estimate, "groups": groups, "time": time}
+    flags |= {"method": method, "repeats": repeats}
     options = arguments(reading, learning, output=output, report=report, cluster=cluster, **flags)
     target = options.pop("target", None)
     result = clearwood.fit(data, target, on_model=None if as_json else show, **options)

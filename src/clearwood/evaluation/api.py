@@ -32,9 +32,10 @@ def evaluate(
         The columns to learn from.
     y : array-like of shape (n_rows,)
         Each row's class.
-    method : {"cv", "holdout", "subsampling", "loo", "bootstrap"}, default="cv"
-        Stratified cross-validation, one holdout, repeated holdouts, leave-one-out, or the .632
-        bootstrap.
+    method : {"cv", "holdout", "subsampling", "loo", "bootstrap", "optimism"}, default="cv"
+        Stratified cross-validation, one holdout, repeated holdouts, leave-one-out, the .632
+        bootstrap, or the bootstrap's correction for optimism. The last repeats the whole fit on
+        each resample, and also gives ``apparent``, ``selection`` and ``instability``.
     **options : dict
         Any of the other parameters, by keyword.
 
@@ -43,7 +44,7 @@ def evaluate(
     folds : int, default=10
         For ``"cv"``.
     repeats : int, default=None
-        For ``"cv"`` (1), ``"subsampling"`` (10) and ``"bootstrap"`` (100).
+        For ``"cv"`` (1), ``"subsampling"`` (10), ``"bootstrap"`` (100) and ``"optimism"`` (200).
     test_size : float, default=1/3
         The share of rows that ``"holdout"`` and ``"subsampling"`` test on.
     groups : array-like of shape (n_rows,), default=None
@@ -92,6 +93,11 @@ def evaluate(
     Efron and Tibshirani (1997). Improvements on cross-validation: the .632+ bootstrap method.
     Journal of the American Statistical Association 92.
 
+    Harrell, Lee and Mark (1996). Multivariable prognostic models. Statistics in Medicine 15.
+
+    Riley and Collins (2023). Stability of clinical prediction models developed using statistical
+    or machine learning methods. Biometrical Journal 65.
+
     Examples
     --------
     >>> from sklearn.datasets import load_iris
@@ -132,7 +138,7 @@ def compare(
         The columns to learn from.
     y : array-like of shape (n_rows,)
         Each row's class.
-    method : {"cv", "holdout", "subsampling", "loo", "bootstrap"}, default="cv"
+    method : {"cv", "holdout", "subsampling", "loo", "bootstrap", "optimism"}, default="cv"
         As for :func:`evaluate`. Up to 2,000 rows, ``"cv"`` makes three rounds of ten folds; give
         ``folds`` or ``repeats`` for another number.
     significance : str, default=None
@@ -206,7 +212,7 @@ def evaluate_sizes(
         The columns to learn from.
     y : array-like of shape (n_rows,)
         Each row's class.
-    method : {"cv", "holdout", "subsampling", "loo", "bootstrap"}, default="cv"
+    method : {"cv", "holdout", "subsampling", "loo", "bootstrap", "optimism"}, default="cv"
         As for :func:`evaluate`.
     sizes : iterable of int, default=None
         The values of a tree's ``max_leaf_nodes`` (by default from 2 to 64), a card's ``max_lines``

@@ -143,7 +143,7 @@ class Comparison(Result):
         return comparison_document(self)
 
     def to_dict(self) -> dict[str, Any]:
-        from clearwood.evaluation.document import result_dict
+        from clearwood.evaluation.dicts import result_dict
 
         return result_dict(self)
 

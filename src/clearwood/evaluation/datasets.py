@@ -32,6 +32,8 @@ class FoldResult(NamedTuple):
     decision: Decision | None = None
     size_unit: tuple[str, str] | None = None  # None for leaves
     importance: FoldImportance | None = None
+    used: dict[str, bool] | None = None  # of a resample: by column, whether its model reads it
+    repeats_rows: bool = True  # False where a row that was drawn twice was given once
 
     @classmethod
     def of(cls, model: Model, probabilities: Floats, seconds: float) -> "FoldResult":
@@ -131,6 +133,21 @@ class Dataset:
         )
         importance = fold_importance(model, table, rows, donors.conform(table.schema).values)
         return result._replace(importance=importance)
+
+    def run_resample(
+        self, learner: Learner, train: Array, test: Ints, seed: Any, weights: Floats | None = None
+    ) -> FoldResult:
+        """``weights`` are those of distinct rows, in place of the table's.
+
+        A row that is drawn twice is one case of twice the weight, so no inner fold divides it.
+        """
+        sample, started = Sample.of(self.table, train), time.perf_counter()
+        sample = sample if weights is None else sample.reweighted(weights)
+        model = learn(learner, sample, generator(seed))
+        seconds = time.perf_counter() - started
+        result = FoldResult.of(model, model.probabilities(self.table, test), seconds)
+        read = {each.column.name for each in model.reader.inputs}
+        return result._replace(used={name: name in read for name in self.table.schema.input_names})
 
 
 def _drawn(table: Table, rows: Array, count: int, rng: np.random.Generator) -> Array:

@@ -1,9 +1,9 @@
-"""What an evaluation and a comparison say: as a document, and as data for JSON."""
+"""What an evaluation and a comparison say, as documents."""
 
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from clearwood.checks import Finding
@@ -18,10 +18,15 @@ from clearwood.documents import (
     Picture,
     Section,
     Tile,
-    plain,
+    wrapped,
 )
 from clearwood.documents.colours import PALETTE
 from clearwood.evaluation.comparison import Comparison
+from clearwood.evaluation.optimism_document import (
+    apparent_figures,
+    corrected_grid,
+    stability_blocks,
+)
 from clearwood.evaluation.results import Evaluation
 from clearwood.evaluation.sizes import Sizes
 from clearwood.evaluation.slider import threshold_blocks
@@ -56,6 +61,7 @@ from clearwood.models.document import (
     training_missing,
 )
 from clearwood.models.model import Model
+from clearwood.models.sample_size import too_few_events
 from clearwood.models.text import name_text
 
 SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
@@ -68,14 +74,17 @@ def evaluation_document(evaluation: Evaluation) -> Document:
     opening = [f"{evaluation.name} for {name_text(schema.target)}, by {evaluation.description}."]
     takes = f"takes {time_text(evaluation.fit_seconds)} to fit."
     if size := size_text(evaluation):
-        takes = f"has {size}{' on average' * (len(evaluation.repeats) > 1)}, and {takes}"
+        is_mean = len(evaluation.repeats) > 1 and not evaluation.optimism
+        takes = f"has {size}{' on average' * is_mean}, and {takes}"
         amount, noun = size.split()
-        tiles.append(Tile("Size", amount, f"{noun}, on average"))
+        tiles.append(Tile("Size", amount, noun + ", on average" * (not evaluation.optimism)))
     if evaluation.method != "validation":  # which fits nothing
         opening.append(f"A model {takes}")
     if evaluation.positive is not None:
         opening.append(positive_text(evaluation))
     estimate = [Detail(lambda: [_terms([evaluation])]), *_estimate_blocks(evaluation)]
+    if evaluation.optimism and (few := _few_events(evaluation)):  # a page has it at the top
+        estimate.append(Detail(list, lambda: wrapped(few[0])))
     sections = [
         Section("estimate", "How well it does", estimate),
         *_further_sections(evaluation, None),
@@ -95,7 +104,11 @@ def model_document(model: Model, evaluation: Evaluation | None) -> Document:
         missing = evaluation.missing
     rest = Detail(lambda: [_terms([evaluation]), *_estimate_blocks(evaluation)])
     is_stale = bool(model.history) and not evaluation.prefitted
-    estimate: list[Block] = [f"Estimated by {evaluation.description}.", *[_STALE] * is_stale, rest]
+    estimate: list[Block] = [f"Estimated by {evaluation.description}.", *[_STALE] * is_stale]
+    if optimism := evaluation.optimism:  # asked for by name, so a terminal shows it too
+        grid, remarks = corrected_grid(evaluation), [optimism.notes[0], *_few_events(evaluation)]
+        estimate += [grid, Detail(list, lambda: wrapped(" ".join(remarks)))]
+    estimate.append(rest)
     sections = [
         model_section(model, importance=evaluation.importance is None),
         *review_sections(model),
@@ -176,8 +189,16 @@ def _document(
         verdict,
         tiles,
         opening=opening,
-        warnings=raised(result.findings),
+        warnings=[*raised(result.findings), *_few_events(one)],
     )
+
+
+def _few_events(evaluation: Evaluation) -> list[str]:
+    if evaluation.class_cases is None or evaluation.frozen:
+        return []
+    schema, selection = evaluation.schema, evaluation.selection
+    tried = 0 if selection is None else len(selection)
+    return too_few_events(schema, evaluation.class_cases, evaluation.scoring.positive, tried)
 
 
 def _settings(settings: Mapping[str, Any]) -> Iterator[Grid]:
@@ -188,6 +209,8 @@ def _settings(settings: Mapping[str, Any]) -> Iterator[Grid]:
 def _terms(evaluations: Sequence[Evaluation]) -> str:
     if any(evaluation.prefitted for evaluation in evaluations):
         return "What was fitted beforehand may have seen these rows."
+    if any(evaluation.optimism for evaluation in evaluations):
+        return "The figures hold for new rows that resemble these."
     return (
         "Models were learned afresh for this, and judged on rows that they had not seen. The "
         "figures hold for new rows that resemble these."
@@ -208,11 +231,11 @@ def _tiles(evaluation: Evaluation) -> list[Tile]:
 
 
 def _estimate_blocks(evaluation: Evaluation) -> Iterator[Block]:
-    beside = []
+    beside = [("Apparent", apparent_figures(evaluation))] if evaluation.optimism else []
     if guess := evaluation.baseline:
         scores = {name: score_figure(guess, name) for name in METRICS if name in guess.metrics}
         beside.append((capitalised(guessing(guess)), scores))
-    yield metrics_grid(evaluation, "Estimate", beside)
+    yield metrics_grid(evaluation, "Corrected" if evaluation.optimism else "Estimate", beside)
     yield confusion_grid(evaluation)
     yield classes_grid(evaluation)
     yield from _notes(evaluation)
@@ -246,6 +269,7 @@ def _further_sections(evaluation: Evaluation, model: Model | None) -> list[Secti
     importance = Detail(lambda: _importance(evaluation, model))
     slider = Detail(lambda: threshold_blocks(evaluation, model.decision if model else None))
     return [
+        Section("stability", "How stable the fit is", list(stability_blocks(evaluation))),
         Section("importance", "Which columns matter", [importance]),
         Section("threshold", "Choosing a threshold", [slider]),
     ]
@@ -343,58 +367,3 @@ def _compared_curves(comparison: Comparison) -> Iterator[Block]:
         text = f"These are the best {len(PALETTE)} of {len(learners)} learners."
         yield Note("aside", f"{text} Not drawn: {', '.join(hidden)}.", of_pictures=True)
     yield from blocks
-
-
-def result_dict(result: Evaluation | Comparison) -> dict[str, Any]:
-    one = result if isinstance(result, Evaluation) else result[result.best]
-    keys = {
-        "target": one.schema.target,
-        "classes": one.classes,
-        "positive": one.positive,
-        "costs": one.costs,
-        "method": one.method,
-        "description": one.description,
-        **(_evaluation(result) if isinstance(result, Evaluation) else _comparison(result)),
-        "verdict": result.verdict,
-        "notes": result.notes,
-        "findings": findings_json(result.findings),
-        "settings": result.settings,
-    }
-    return dict(plain(keys))
-
-
-def _evaluation(evaluation: Evaluation) -> dict[str, Any]:
-    return {
-        **_scores(evaluation),
-        "per_class": evaluation.per_class.to_dict("index"),
-        "baseline": evaluation.baseline and _scores(evaluation.baseline),
-    }
-
-
-def _comparison(comparison: Comparison) -> dict[str, Any]:
-    keys = {
-        "metric": comparison.metric,
-        "ranking": [_scores(evaluation) for evaluation in comparison.evaluations.values()],
-        "significance": comparison.significance,
-        "tests": [asdict(test) for test in comparison.tests],
-        "best": comparison.best,
-        "simplest": comparison.simplest,
-        "margin": comparison.margin,
-        "baseline": comparison.baseline,
-    }
-    if isinstance(comparison, Sizes):
-        column, budgets = comparison.budget.column, comparison.budgets.items()
-        keys["sizes"] = [{column: limit, **_scores(each)} for limit, each in budgets]
-    return keys
-
-
-def _scores(evaluation: Evaluation) -> dict[str, Any]:
-    return {
-        "learner": evaluation.name,
-        "metrics": evaluation.metrics,
-        "intervals": evaluation.intervals,
-        "confusion": evaluation.confusion.to_numpy(),
-        "size": evaluation.size,
-        "fit_seconds": evaluation.fit_seconds,
-        **({"shuffled": _scores(evaluation.shuffled)} if evaluation.shuffled else {}),
-    }

@@ -19,7 +19,9 @@ from clearwood.evaluation.datasets import Dataset, FoldResult
 from clearwood.evaluation.effects import measured_findings
 from clearwood.evaluation.folds import Fold
 from clearwood.evaluation.importance import MOST_ROWS, pooled_importance
+from clearwood.evaluation.optimism import Optimism, Resampler
 from clearwood.evaluation.plan import (
+    BOOTSTRAPS,
     Plan,
     choose_plan,
     choose_test,
@@ -27,19 +29,19 @@ from clearwood.evaluation.plan import (
     plan_without_fitting,
 )
 from clearwood.evaluation.results import Evaluation
-from clearwood.evaluation.verdicts import evaluation_verdict
+from clearwood.evaluation.verdicts import caveats, evaluation_verdict
 from clearwood.evaluation.wording import joined
 from clearwood.learners.imbalance.threshold import usual_positive
 from clearwood.learners.learner import Learner, generator
 from clearwood.learners.settings import check_choice, check_number
 from clearwood.metrics import METRICS
 from clearwood.metrics.differences import difference
-from clearwood.metrics.intervals import FEW_CASES
 from clearwood.metrics.predictions import Predictions, Scoring
 from clearwood.models.decision import Decision, cost_matrix
 from clearwood.parallel import run_jobs
 
 ALPHA = 0.05
+_MOST_POOLED = 300_000  # predictions of rows that resamples left out
 
 
 class Options(TypedDict, total=False):
@@ -154,6 +156,8 @@ class Experiment:
 
     def _run(self, candidate: Candidate, label: str, importance: bool = False) -> Evaluation:
         dataset = self.dataset.prepared_for(candidate)
+        if self.plan.method == "optimism":
+            return self._resampled(dataset, candidate, label)
         if importance:
             dataset = replace(dataset, shuffled_rows=math.ceil(MOST_ROWS / len(self._folds)))
         seeds = [candidate.random_state]  # on a test set, the very model that fitting gives
@@ -173,6 +177,23 @@ class Experiment:
             shares = np.isnan(dataset.table.values)[self.sample.rows].mean(axis=0)
             evaluation = replace(evaluation, missing=(shares, len(self.sample)))
         return evaluation
+
+    def _resampled(self, dataset: Dataset, candidate: Candidate, label: str) -> Evaluation:
+        plan, seed, rows = self.plan, candidate.random_state, self.sample.rows
+        resampler = Resampler(dataset, candidate.learner, rows, plan.pieces, self.scoring)
+        own, whole = resampler.whole(seed)  # the very model that fitting gives
+        positive = self.scoring.positive
+        followed = own.predicted if positive is None else np.full_like(rows, positive)
+        resampler = replace(resampler, followed=followed)
+        seeds = generator(seed).integers(2**63, size=len(plan.folds)).tolist()
+        threads = {name: self.options.get(name) for name in ("n_jobs", "executor")}
+        jobs = list(zip(plan.folds, seeds, strict=True))
+        resamples = run_jobs(Resampler.run, resampler, jobs, label=label, **threads)
+        optimism = Optimism.of(resampler, own, whole, resamples)
+        results = [each.result for each in resamples[: len(self._folds) - 1]]
+        evaluation = self._scored(candidate.name, results, dataset.table.schema, self.baseline, own)
+        notes = *evaluation.notes, *optimism.notes
+        return replace(evaluation, optimism=optimism, notes=notes, size=whole.size)
 
     @cached_property
     def _shuffled(self) -> "Experiment | None":
@@ -250,16 +271,25 @@ class Experiment:
         """The bootstrap also needs the error of a model on its own training rows."""
         pieces = self.plan.pieces
         rows = np.arange(len(pieces), dtype=np.int32) if pieces else self.sample.rows
-        return self.plan.folds + [Fold(rows, rows)] * (self.plan.method == "bootstrap")
+        folds = self.plan.folds
+        if self.plan.method == "optimism":  # every resample counts, but curves need only some
+            folds = folds[: max(_MOST_POOLED // len(folds[0].test), 20)]
+        return folds + [Fold(rows, rows)] * (self.plan.method in BOOTSTRAPS)
 
     def _scored(
-        self, name: str, results: list[FoldResult], schema: Schema, baseline: Evaluation | None
+        self,
+        name: str,
+        results: list[FoldResult],
+        schema: Schema,
+        baseline: Evaluation | None,
+        trained: Predictions | None = None,
     ) -> Evaluation:
-        plan, apparent = self.plan, None
-        if plan.method == "bootstrap":
-            apparent = self._pooled(self._folds[-1:], [results.pop()])
-        tested = self._pooled(plan.folds, results)
-        if plan.method == "bootstrap":  # each row counts once, however many resamples omit it
+        plan, sample = self.plan, self.sample
+        if plan.method in BOOTSTRAPS and trained is None:
+            trained = self._pooled(self._folds[-1:], [results.pop()])
+        folds = self._folds[: len(results)]
+        tested = self._pooled(folds, results)
+        if plan.method in BOOTSTRAPS:  # each row counts once, however many resamples omit it
             tested = replace(
                 tested, weights=tested.weights / np.bincount(tested.items)[tested.items]
             )
@@ -276,7 +306,10 @@ class Experiment:
             method=plan.method,
             description=plan.description,
             settings=plan.settings | {k: v for k, v in settings.items() if v is not None},
-            notes=(*plan.notes, *self._caveats(name, results[0], tested)),
+            notes=(
+                *plan.notes,
+                *caveats(name, plan.method, schema, tested, results[0].probabilistic),
+            ),
             kind=results[0].kind,
             size=float(np.mean(sizes)) if len(sizes) == len(results) else None,
             fit_seconds=float(np.median([result.seconds for result in results])),
@@ -284,9 +317,10 @@ class Experiment:
             size_unit=results[0].size_unit,
             tested=tested,
             scoring=self.scoring,
-            repeats=np.array([fold.repeat for fold in plan.folds], np.int32),
+            repeats=np.array([fold.repeat for fold in folds], np.int32),
             test_train_ratio=plan.test_train_ratio,
-            apparent=apparent,
+            trained=trained,
+            class_cases=np.bincount(sample.labels, sample.cases, sample.n_classes),
             probabilistic=results[0].probabilistic,
             decisions=tuple(result.decision for result in results if result.decision),
         )
@@ -313,31 +347,6 @@ class Experiment:
             np.concatenate([result.probabilities for result in results]),
             cases,
         )
-
-    def _caveats(self, name: str, result: FoldResult, tested: Predictions) -> list[str]:
-        caveats = []
-        classes = self.sample.table.schema.labels
-        if untested := classes[~tested.confusion.any(axis=1)].tolist():
-            caveats.append(f"No test row is {listing(untested, 5)}, so no metric speaks for that.")
-        few = (tested.class_cases > 0) & (tested.class_cases < FEW_CASES)
-        if len(classes) > 2 and 0 < few.sum() <= len(classes) - 2:
-            caveats.append(
-                f"Fewer than {FEW_CASES} test rows are {listing(classes[few].tolist(), 5)}, yet "
-                "each class counts alike in balanced accuracy and other means over the classes."
-            )
-        if self.plan.method == "bootstrap":
-            caveats.append(
-                "Accuracy and error are .632 estimates, which flatter a model that memorises its "
-                "rows; .632+ corrects for that. All else, tests too, is from out-of-bag rows."
-            )
-        if self.plan.method == "loo":
-            caveats.append(
-                "Leaving a row out makes its class rarer in training, so AUC comes out too low, "
-                "most of all for a weak model."
-            )
-        if not result.probabilistic:
-            caveats.append(f"{name} gives no probabilities, so it has no log loss or Brier score.")
-        return caveats
 
 
 def _run_fold(shared: tuple[Dataset, Learner, Pieces | None], job: tuple[Fold, Any]) -> FoldResult:

@@ -42,12 +42,19 @@ def held_out(labels: Ints, groups: Array | None, share: float, rng: np.random.Ge
     return chosen
 
 
-def resamples(units: Array, count: int, rng: np.random.Generator) -> Iterator[Array]:
-    """How often each row is drawn, in bootstraps of whole units that each leave some unit out."""
+def resamples(
+    units: Array, count: int, rng: np.random.Generator, labels: Ints | None = None
+) -> Iterator[Array]:
+    """How often each row is drawn, in bootstraps of whole units that each leave some unit out.
+
+    With ``labels``, each has more than one class, if that can be.
+    """
     n = int(units.max()) + 1
+    if labels is not None and (n < 3 or not np.ptp(labels)):
+        labels = None
     while count:
         drawn = np.bincount(rng.integers(n, size=n), minlength=n)
-        if not drawn.all():
+        if not drawn.all() and (labels is None or np.ptp(labels[drawn[units] > 0])):
             count -= 1
             yield drawn[units]
 

@@ -4,19 +4,20 @@ import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from clearwood.arrays import Array, Ints
+from clearwood.arrays import Array, Floats, Ints
 from clearwood.checks import Finding, checked
 from clearwood.checks.findings import unannounced
 from clearwood.checks.training import alignment_findings
 from clearwood.data.encode import declarations, encode
 from clearwood.data.frames import as_input
+from clearwood.data.sample import spread
 from clearwood.data.schema import Schema
 from clearwood.data.table import Table
 from clearwood.data.target import learn_classes, read_classes
@@ -26,7 +27,11 @@ from clearwood.evaluation.candidates import Candidate, shared_setting
 from clearwood.evaluation.cases import has_separate_cases, weighted_test
 from clearwood.evaluation.datasets import Dataset, FoldResult, encode_test
 from clearwood.learners.learner import Learner, generator
-from clearwood.learners.sklearn_adapter import RawTable, SklearnLearner
+from clearwood.learners.sklearn_adapter import RawTable, SklearnLearner, SklearnModel
+
+# To find which columns another library's model uses: the most columns, rows and cells to try.
+_MOST_PROBED, _PROBE_ROWS, _PROBE_CELLS = 300, 300, 2_000_000
+_ROUNDING = 1e-6
 
 
 def as_dataset(
@@ -220,14 +225,43 @@ class _ForeignDataset(Dataset):
         names = as_input(self.table.X)[1]
         return names.index(name) if names else int(name.removeprefix("x"))
 
-    @unannounced()  # a pipeline may hold one of Clearwood's estimators
     def run_fold(self, learner: Learner, train: Array, test: Ints, seed: Any) -> FoldResult:
+        return self._fitted(learner, train, test, seed)[1]
+
+    def run_resample(
+        self, learner: Learner, train: Array, test: Ints, seed: Any, weights: Floats | None = None
+    ) -> FoldResult:
+        """Rows are repeated, unless the estimator would then test itself on copies."""
+        assert isinstance(learner, SklearnLearner)
+        rows: _ForeignDataset = self
+        if holds_out := _holds_rows_out(learner.estimator, len(train)):
+            train = np.unique(train)
+        elif weights is not None:
+            table = replace(self.table, weights=np.bincount(train, weights, len(self.table)))
+            rows = replace(self, table=table)
+        model, result = rows._fitted(learner, train, test, seed)
+        return result._replace(used=self._used_by(model), repeats_rows=not holds_out)
+
+    @unannounced()
+    def _used_by(self, model: SklearnModel) -> dict[str, bool] | None:
+        """The columns that change some row's probabilities when they are shuffled."""
+        if (probes := self.table.derived("probes", partial(_probes, self.table))) is None:
+            return None
+        names, table = probes
+        kept, *changed = np.split(model.probabilities(table), len(names) + 1)
+        moved = np.abs(np.array(changed) - kept).max(axis=(1, 2)) > _ROUNDING
+        return dict(zip(names, moved.tolist(), strict=True))
+
+    @unannounced()  # a pipeline may hold one of Clearwood's estimators
+    def _fitted(
+        self, learner: Learner, train: Array, test: Ints, seed: Any
+    ) -> tuple[SklearnModel, FoldResult]:
         assert isinstance(learner, SklearnLearner)
         started = perf_counter()
         model = learner.fit_rows(self.table, train, generator(seed))
         seconds = perf_counter() - started
         (size, size_unit, kind), table = model.inner_size, self.rows_for(model)
-        return FoldResult(
+        return model, FoldResult(
             probabilities=model.probabilities(table, test),
             predicted=model.own_predictions(table, test),
             size=size,
@@ -236,6 +270,42 @@ class _ForeignDataset(Dataset):
             probabilistic=hasattr(model.estimator, "predict_proba"),
             size_unit=size_unit,
         )
+
+
+def _holds_rows_out(estimator: Any, rows: int) -> bool:
+    """Whether it, or a part of it, has folds of its own or stops early."""
+    from sklearn.base import BaseEstimator
+
+    for part in estimator, *estimator.get_params().values():
+        settings = part.get_params(deep=False) if isinstance(part, BaseEstimator) else {}
+        stops = settings.get("early_stopping", settings.get("n_iter_no_change"))
+        if stops == "auto":  # as scikit-learn's histogram boosting reads it
+            stops = rows > 10_000
+        if stops or settings.get("cv", "prefit") != "prefit":
+            return True
+    return False
+
+
+def _probes(table: Table) -> tuple[list[str], Table] | None:
+    """The columns' names, and some rows: as they are, then with each column shuffled in turn."""
+    raw = table.X if isinstance(table, RawTable) else table.values
+    if not isinstance(raw, pd.DataFrame | np.ndarray) or raw.ndim != 2:
+        return None
+    frame, columns = pd.DataFrame(raw), raw.shape[1]
+    if columns > _MOST_PROBED:
+        return None
+    some = spread(len(frame), min(_PROBE_ROWS, _PROBE_CELLS // columns**2))
+    others, copies = np.random.default_rng(0).permutation(some), np.tile(some, columns + 1)
+    turns = np.arange(-1, columns).repeat(len(some))
+    probes = frame.iloc[copies].reset_index(drop=True)
+    for at in range(columns):
+        rows = np.where(turns == at, np.tile(others, columns + 1), copies)
+        probes.isetitem(at, frame.iloc[rows, at].array)
+    if not isinstance(table, RawTable):
+        return list(table.schema.names), Table(table.schema, probes.to_numpy())
+    names = list(as_input(raw)[1] or (f"x{at}" for at in range(columns)))
+    X = probes.to_numpy() if isinstance(raw, np.ndarray) else probes
+    return names, RawTable(table.schema, np.empty((len(probes), 0)), X=X)
 
 
 def _row_count(data: Any) -> int:

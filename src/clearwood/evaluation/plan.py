@@ -28,7 +28,9 @@ _METHODS: dict[str, dict[str, Any]] = {
     "subsampling": {"test_size": 1 / 3, "repeats": 10},
     "loo": {},
     "bootstrap": {"repeats": 100},
+    "optimism": {"repeats": 200},
 }
+BOOTSTRAPS = {"bootstrap": "the .632 bootstrap", "optimism": "the bootstrap for optimism"}
 _IN_TIME: dict[str, dict[str, Any]] = {"cv": {"folds": 5}, "holdout": _METHODS["holdout"]}
 _FEW_ROWS = 2_000  # one round of folds on so few misses plain differences, and more are quick
 
@@ -121,10 +123,11 @@ def make_plan(
         ends = np.bincount(units).cumsum()[:-1]
         folds = [Fold(test) for test in np.split(rows[np.argsort(units, kind="stable")], ends)]
         words, share = f"leave-one-{'out' if own is None else 'group-out'} testing", 1 / n_units
-    elif method == "bootstrap":
-        draws = enumerate(resamples(units, len(repeats), rng))
+    elif method in BOOTSTRAPS:
+        labels = sample.labels if method == "optimism" else None
+        draws = enumerate(resamples(units, len(repeats), rng, labels))
         folds = [Fold(rows[drawn == 0], rows.repeat(drawn), r) for r, drawn in draws]
-        words, share = f"the .632 bootstrap, with {counted(len(folds), 'resample')}", 0.368
+        words, share = f"{BOOTSTRAPS[method]}, with {counted(len(folds), 'resample')}", 0.368
     else:
         chosen = [held_out(sample.labels, own, settings["test_size"], rng) for _ in repeats]
         folds = [Fold(rows[tested], repeat=r) for r, tested in enumerate(chosen)]

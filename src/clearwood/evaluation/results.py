@@ -1,6 +1,7 @@
 """One learner's evaluation, as plain data."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 from clearwood.arrays import Floats
 from clearwood.checks import Finding
 from clearwood.documents import Document, Result
+from clearwood.evaluation.optimism import Optimism
 from clearwood.metrics import METRICS, Performance, Predictions
 from clearwood.metrics.classification import actual_totals, bootstrap_errors, predicted_totals
 from clearwood.models.decision import Decision
@@ -77,8 +79,24 @@ class Evaluation(Performance, Result):
         How each fold's model turned probabilities into classes, where it is Clearwood's.
     missing : (ndarray, int) or None
         Each column's share of missing values, and the number of rows.
-    apparent : Predictions or None
-        For the bootstrap: of all rows, by a model of all rows.
+    apparent : dict of str to float, or None
+        For ``"optimism"`` and ``"bootstrap"``: each metric of the model of all rows, on those rows.
+    selection : Series or None
+        For ``"optimism"``: by column, the share of the resamples whose model used it. For another
+        library's classifier, a column is used if shuffling it changes a probability.
+    instability : DataFrame or None
+        For ``"optimism"``, by the row's position: its ``risk`` by the model of all rows; the
+        ``low`` and ``high`` ends of its risks by 95% of the resamples' models; their mean distance
+        from ``risk`` (``movement``); the share that decide otherwise (``changed``); and its
+        ``weight``. With no positive class, the risk is the probability of the predicted one.
+    optimism : Optimism or None
+        For ``"optimism"``. Its ``table`` has each metric's ``apparent``, ``optimism``,
+        ``out_of_bag``, ``harrell``, ``632_plus`` and ``corrected`` figure. ``why_632`` says why
+        ``metrics`` has .632+ and not Harrell's, and is otherwise empty.
+    trained : Predictions or None
+        What ``apparent`` is of.
+    class_cases : ndarray or None
+        The cases of each class that there were to learn from.
     frozen, prefitted : bool
         Whether one model was tested in every fold; and whether it, or a part of it, was fitted
         beforehand to rows unknown.
@@ -119,7 +137,9 @@ class Evaluation(Performance, Result):
     shuffled: "Evaluation | None" = None
     decisions: tuple[Decision, ...] = ()
     missing: tuple[Floats, int] | None = None
-    apparent: Predictions | None = None
+    trained: Predictions | None = None
+    optimism: Optimism | None = None
+    class_cases: Floats | None = None
     frozen: bool = False
     prefitted: bool = False
 
@@ -132,12 +152,29 @@ class Evaluation(Performance, Result):
         return len(self.repeats) > 1 and self.kind != "constant" and not self.frozen
 
     @cached_property
+    def apparent(self) -> dict[str, float] | None:
+        if self.trained is None:
+            return None
+        own = replace(self, tested=self.trained)
+        return {name: own.score(name) for name in self._names}
+
+    @property
+    def selection(self) -> "pd.Series[float] | None":
+        return self.optimism.selection if self.optimism else None
+
+    @property
+    def instability(self) -> pd.DataFrame | None:
+        return self.optimism.instability if self.optimism else None
+
+    @cached_property
     def metrics(self) -> dict[str, float]:
         metrics = super().metrics
-        if self.apparent is None:
+        if self.optimism:
+            return metrics | dict(self.optimism.table["corrected"].items())
+        if self.trained is None or self.method != "bootstrap":
             return metrics
-        shares = self.apparent.confusion / self.apparent.confusion.sum()
-        apparent, out_of_bag = METRICS["error"].score(self.apparent, self.scoring), metrics["error"]
+        shares = self.trained.confusion / self.trained.confusion.sum()
+        apparent, out_of_bag = METRICS["error"].score(self.trained, self.scoring), metrics["error"]
         chance = float(actual_totals(shares) @ (1 - predicted_totals(shares)))
         error, plus = bootstrap_errors(apparent, out_of_bag, chance)
         return metrics | {
@@ -151,18 +188,19 @@ class Evaluation(Performance, Result):
     @property
     def real_confusion(self) -> Floats:
         # The bootstrap has already shared each row's weight among its tests.
-        return super().real_confusion if self.apparent is None else self.tested.confusion
+        return super().real_confusion if self.trained is None else self.tested.confusion
 
     @property
     def _class_counts(self) -> Floats:
-        return (
-            super()._class_counts if self.apparent is None else actual_totals(self.real_confusion)
-        )
+        return super()._class_counts if self.trained is None else actual_totals(self.real_confusion)
 
     def _centres(self, metric: str) -> set[float]:
-        """The .632 estimate is biased, so its interval covers the out-of-bag one too."""
+        """A bootstrap's estimate is biased, so its interval covers the out-of-bag one too."""
+        if self.optimism:
+            figures = self.optimism.table.loc[metric, ["corrected", "out_of_bag"]]
+            return {*figures.dropna()} or {math.nan}
         centres = super()._centres(metric)
-        is_632 = self.apparent is not None and metric in ("accuracy", "error")
+        is_632 = self.method == "bootstrap" and metric in ("accuracy", "error")
         return centres | {self.metrics[metric]} if is_632 else centres
 
     def document(self) -> Document:
@@ -171,6 +209,6 @@ class Evaluation(Performance, Result):
         return evaluation_document(self)
 
     def to_dict(self) -> dict[str, Any]:
-        from clearwood.evaluation.document import result_dict
+        from clearwood.evaluation.dicts import result_dict
 
         return result_dict(self)

@@ -8,21 +8,21 @@ import numpy as np
 
 from clearwood.arrays import Floats
 from clearwood.checks import Finding
-from clearwood.errors import counted
+from clearwood.data.schema import Schema
+from clearwood.errors import counted, listing
 from clearwood.evaluation.results import Evaluation
-from clearwood.evaluation.wording import (
-    pvalue_text,
-)
+from clearwood.evaluation.wording import joined, pvalue_text
 from clearwood.metrics import METRICS
 from clearwood.metrics.differences import Difference
 from clearwood.metrics.intervals import FEW_CASES
-from clearwood.metrics.predictions import Scoring
+from clearwood.metrics.predictions import Predictions, Scoring
 from clearwood.models.decision import rarest
 from clearwood.models.risk_text import class_text
 from clearwood.models.text import name_text, names_itself, percent_text
 
 RARE = 0.25  # a class with at most this share of the commonest one's rows
 _FOR_RANKING = ("scorecard", "additive")
+_CORRECTED = "auc", "calibration_slope", "brier"
 
 
 def evaluation_verdict(evaluation: Evaluation, metric: str, against_guess: Difference) -> str:
@@ -34,10 +34,39 @@ def evaluation_verdict(evaluation: Evaluation, metric: str, against_guess: Diffe
         )
     if evaluation.positive is not None and not math.isnan(evaluation.metrics["recall"]):
         sentences.append(_of_positive_class(evaluation))
-    sentences += _ranking(evaluation, metric)
+    sentences += _corrected(evaluation) if evaluation.optimism else _ranking(evaluation, metric)
     if evaluation.shuffled:
         sentences.append(against_shuffled(evaluation, evaluation.shuffled, metric))
     return after_cautions(evaluation.findings, sentences)
+
+
+def caveats(
+    name: str, method: str, schema: Schema, tested: Predictions, probabilistic: bool
+) -> list[str]:
+    """What to bear in mind of these test rows and this method."""
+    notes = []
+    classes = schema.labels
+    if untested := classes[~tested.confusion.any(axis=1)].tolist():
+        notes.append(f"No test row is {listing(untested, 5)}, so no metric speaks for that.")
+    few = (tested.class_cases > 0) & (tested.class_cases < FEW_CASES)
+    if len(classes) > 2 and 0 < few.sum() <= len(classes) - 2:
+        notes.append(
+            f"Fewer than {FEW_CASES} test rows are {listing(classes[few].tolist(), 5)}, yet "
+            "each class counts alike in balanced accuracy and other means over the classes."
+        )
+    if method == "bootstrap":
+        notes.append(
+            "Accuracy and error are .632 estimates, which flatter a model that memorises its "
+            "rows; .632+ corrects for that. All else, tests too, is from out-of-bag rows."
+        )
+    if method == "loo":
+        notes.append(
+            "Leaving a row out makes its class rarer in training, so AUC comes out too low, "
+            "most of all for a weak model."
+        )
+    if not probabilistic:
+        notes.append(f"{name} gives no probabilities, so it has no log loss or Brier score.")
+    return notes
 
 
 def _estimate(evaluation: Evaluation, metric: str) -> str:
@@ -62,6 +91,19 @@ def _estimate(evaluation: Evaluation, metric: str) -> str:
         return f"On these rows, its {name} is {stated}{ends}, {against}."
     figure = f"{stated} to be right" if metric == "accuracy" else f"{name} of {stated}"
     return f"On new rows, expect {'a ' * (metric == 'cost')}{figure}{ends}, {against}."
+
+
+def _corrected(evaluation: Evaluation) -> list[str]:
+    assert evaluation.optimism is not None
+    table = evaluation.optimism.table
+    figures = [
+        f"its {METRICS[name].title} is {METRICS[name].text(row['corrected'])} "
+        f"(apparent {METRICS[name].text(row['apparent'])})"
+        for name in _CORRECTED
+        if name in table.index and not math.isnan((row := table.loc[name])["corrected"])
+    ]
+    by = " by .632+" * bool(evaluation.optimism.why_632)
+    return [f"Corrected for optimism{by}, {joined(figures)}."] if figures else []
 
 
 def _of_positive_class(evaluation: Evaluation) -> str:

@@ -18,6 +18,7 @@ from clearwood.reporting.plots.bins import plot_bins
 from clearwood.reporting.plots.canvas import PageFigure, axes
 from clearwood.reporting.plots.confusion import plot_confusion
 from clearwood.reporting.plots.importance import plot_importance
+from clearwood.reporting.plots.instability import plot_instability
 from clearwood.reporting.plots.scores import plot_comparison, plot_sizes
 from clearwood.reporting.plots.stability import plot_stability
 from clearwood.reporting.plots.strategy import plot_strategy
@@ -33,6 +34,7 @@ _PLOTS: dict[str, Callable[..., Axes]] = {
     "cost": curves.plot_cost,
     "confusion": plot_confusion,
     "importance": plot_importance,
+    "instability": plot_instability,
     "comparison": plot_comparison,
     "sizes": plot_sizes,
     "stability": plot_stability,

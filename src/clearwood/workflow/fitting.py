@@ -41,6 +41,8 @@ def fit(
     *,
     learner: Any = None,
     estimate: bool = True,
+    method: str | None = None,
+    repeats: int | None = None,
     groups: Any = None,
     time: Any = None,
     output: Any = None,
@@ -64,6 +66,10 @@ def fit(
         ``"compact"``, or ``"cart"`` on a cluster.
     estimate : bool, default=True
         Whether to cross-validate the learner. Above 10,000 rows, a holdout is used.
+    method : str, default=None
+        Another way to make that estimate, as in :func:`evaluate`, such as ``"optimism"``.
+    repeats : int, default=None
+        As in :func:`evaluate`.
     groups : str or array-like of shape (n_rows,), default=None
         Rows that share this value, such as a patient, stay together in the estimate.
     time : str or array-like of shape (n_rows,), default=None
@@ -134,6 +140,16 @@ def fit(
     """
     reading, learning = grouped(options, TableOptions, LearnOptions)
     reading, how = with_declarations(reading, [learner]), EstimateOptions(groups=groups, time=time)
+    if (asked := method is not None or repeats is not None) and not estimate:
+        raise ClearwoodError(
+            f"{flag('method')} and {flag('repeats')} are for the estimate, which is turned off. "
+            "Leave them out, or let it be made."
+        )
+    if cluster is not None and method not in (None, "holdout"):
+        raise ClearwoodError(
+            f"On a cluster, fit estimates by a holdout. Leave out {flag('method')}, and give it to "
+            "evaluate, which shares the fits out."
+        )
     check_writable(output, data)
     check_writable(report, data, output)
     with watching(reading) as warned, cluster_client(cluster, learning.n_jobs) as client:
@@ -163,8 +179,8 @@ def fit(
 
         # Estimate. The model keeps the figures, for validate to hold it to.
         is_small = client is None and len(training.sample.table) <= MOST_ROWS_TO_FOLD
-        how = replace(how, method="cv" if is_small else "holdout")
-        evaluation = _estimate(training, candidate, learning, how) if estimate else None
+        how = replace(how, method=method or ("cv" if is_small else "holdout"), repeats=repeats)
+        evaluation = _estimate(training, candidate, learning, how, asked) if estimate else None
         findings = evaluation.findings if evaluation else training.findings
         announce(findings)
         unmeasured = model
@@ -230,11 +246,18 @@ class Fit(Result):
 
 
 def _estimate(
-    training: TrainingData, candidate: Candidate, learning: LearnOptions, how: EstimateOptions
+    training: TrainingData,
+    candidate: Candidate,
+    learning: LearnOptions,
+    how: EstimateOptions,
+    asked: bool,
 ) -> Evaluation | None:
+    """An estimate that cannot be made is an error only if the user ``asked`` for its method."""
     try:
         evaluation = evaluate(candidate, **evaluation_arguments(training, learning, how))
     except ClearwoodError as error:
+        if asked:
+            raise
         warn(f"The model has no estimate. {error}")
         return None
     evaluation.settings.update(option_settings(learning, how, learner=candidate.name))
