@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from clearwood.data.columns import (
 from clearwood.data.conventions import Conventions
 from clearwood.data.float32 import as_decimals, with_twins_read
 from clearwood.data.frames import as_input
+from clearwood.data.free_text.finding import is_free_text
 from clearwood.data.inputs import Input
 from clearwood.data.limits import MOST_COLUMNS, MOST_LEVELS, MOST_ROWS, check_limit
 from clearwood.data.schema import Column, Kind, Level, Schema
@@ -28,6 +29,9 @@ from clearwood.data.target import learn_classes, read_classes
 from clearwood.data.text.checks import check_kind, check_spellings, unseen_levels_text
 from clearwood.data.weights import checked_weights, read_weights
 from clearwood.errors import ClearwoodError, counted, listing, suggestion, warn
+
+if TYPE_CHECKING:
+    from clearwood.data.messages import Messages
 
 _FEW_ROWS = 20
 _SCALARS = np.floating, np.int64, np.bool_
@@ -42,10 +46,14 @@ def encode(
     *,
     categorical: Iterable[str | int] | None = None,
     ordinal: Mapping[Any, Sequence[Any]] | None = None,
+    text: Iterable[str | int] | None = None,
     weight_kind: Any = "auto",
     check_text: bool = True,
 ) -> Table:
-    """A table to learn from. Ids and a copy of the target are left out, with a warning."""
+    """A table to learn from. Ids and a copy of the target are left out, with a warning.
+
+    ``text`` names the columns of free text. If it is None, they are found.
+    """
     data, given_names = as_input(data)
     rows, width = data.shape
     _check_shape(rows, width)
@@ -56,17 +64,19 @@ def encode(
     names = given_names or tuple(f"x{position}" for position in range(width))
     nominal, orders = declarations(names, categorical, ordinal)
     schema = replace(schema, named=given_names is not None)
+    free = _text_positions(names, text, nominal | orders.keys())
+    texts: dict[str, Messages] = {}
 
     def finished(schema: Schema, values: Floats) -> Table:
         values = as_decimals(values)
         schema = Conventions.of(data).applied_to(schema, values)
         schema = _with_contents(schema, values, None if usable.all() else np.flatnonzero(usable))
-        table = read_weights(weights, weight_kind, Table(schema, values, codes))
+        table = read_weights(weights, weight_kind, Table(schema, values, codes, texts=texts))
         name = getattr(weights, "name", None)
         named = name if isinstance(name, str) and name else None
         return replace(table, schema=replace(schema, weight_kind=table.weight_kind, weight=named))
 
-    if isinstance(data, np.ndarray) and not nominal and not orders:
+    if isinstance(data, np.ndarray) and not (nominal or orders or free):
         schema = replace(schema, columns=tuple(Column(name, Kind.NUMERIC) for name in names))
         return finished(schema, _matrix(data))
 
@@ -76,13 +86,19 @@ def encode(
     ids: list[str] = []
     empty: list[str] = []
     for at, (name, series) in enumerate(zip(names, _series(data), strict=True)):
+        undeclared = at not in nominal and at not in orders
+        may_be_text = text is None and undeclared and name != schema.target
+        if at in free or (may_be_text and is_free_text(name, series)):
+            texts[name] = _messages(series)
+            values[:, len(columns)] = texts[name].values
+            columns.append(Column(name, Kind.TEXT))
+            continue
         column, encoded = learn_column(name, series, nominal=at in nominal, order=orders.get(at))
         only_one_left = not columns and at == width - 1
         if name == schema.target and not only_one_left and _same_groups(encoded, codes):
             warn(f"Left out the column {name!r}, which is the target itself. Drop it from X.")
             left_out.append((at, name))
             continue
-        undeclared = at not in nominal and at not in orders
         if check_text and undeclared:
             check_kind(column)
         if undeclared and not only_one_left and is_identifier(column, encoded):
@@ -106,6 +122,12 @@ def encode(
         schema, columns=tuple(columns), left_out=tuple(left_out), empty_columns=tuple(empty)
     )
     return finished(schema, values[:, : len(columns)])
+
+
+def _messages(cells: Any) -> "Messages":
+    from clearwood.data.messages import Messages  # which other tables should not wait for
+
+    return Messages.of(cells)
 
 
 def _with_contents(schema: Schema, values: Floats, rows: Array | None) -> Schema:
@@ -153,6 +175,7 @@ def encode_for(
     for every column or for those named.
     """
     data, names = as_input(data)
+    whole, schema = schema, schema.as_given()
     if names is None and isinstance(data, pd.DataFrame):
         numbered = tuple(map(str, data.columns))  # 0, 1, 2 are names if the model has such names
         names = numbered if set(schema.names) <= set(numbered) else None
@@ -168,11 +191,15 @@ def encode_for(
     # Taking a column out of a frame costs more than reading a few cells in Python.
     few = _cells(frame) if len(frame) <= _FEW_ROWS else None
     series = None if few else _series(frame)
-    columns = list(schema.columns)
+    columns, texts = list(schema.columns), {}
     for index, (column, position) in enumerate(zip(schema.columns, positions, strict=True)):
         has_no_levels = column.kind is Kind.NOMINAL and not column.levels
         lists_all = every_level if isinstance(every_level, bool) else column.name in every_level
-        if position is None or (has_no_levels and not lists_all):
+        if column.kind is Kind.TEXT:
+            cells = [None] * len(frame) if position is None else frame.iloc[:, position]
+            texts[column.name] = _messages(cells)
+            values[:, index] = texts[column.name].values
+        elif position is None or (has_no_levels and not lists_all):
             values[:, index] = np.nan
         elif few and None not in (read := [read_cell(column, cell) for cell in few[position]]):
             values[:, index] = read
@@ -192,7 +219,10 @@ def encode_for(
         schema = replace(schema, columns=tuple(columns))
     if unused and (infinite := np.isinf(values)).any():
         values[infinite & np.isin(schema.names, list(unused))] = np.nan
-    return Table(schema, _finite(schema, values), codes)
+    table = Table(schema, _finite(schema, values), codes, texts=texts)
+    if derived := whole.columns[whole.given :]:
+        return table.under(schema.with_derived(derived) if every_level else whole)
+    return table
 
 
 def _cells(frame: pd.DataFrame) -> list[list[Any]]:
@@ -257,29 +287,43 @@ def _check_shape(rows: int, width: int) -> None:
     check_limit(width, MOST_COLUMNS, "The table", "columns", "Choose the useful ones first.")
 
 
+def _position(names: tuple[str, ...], key: Any, setting: str) -> int:
+    if str(key) in names:
+        return names.index(str(key))
+    if isinstance(key, Integral) and 0 <= int(key) < len(names):
+        return int(key)
+    raise ClearwoodError(
+        f"{setting} names {key!r}, which is not a column. {suggestion(key, names)}"
+    )
+
+
+def positions_named(names: tuple[str, ...], given: Any, setting: str) -> set[int]:
+    """The columns that a setting gives by name, by position or as a mask."""
+    keys = [] if given is None else np.atleast_1d(np.array(given, object)).tolist()
+    if len(keys) == len(names) and all(isinstance(key, bool | np.bool_) for key in keys):
+        keys = [name for name, chosen in zip(names, keys, strict=True) if chosen]
+    return {_position(names, key, setting) for key in keys}
+
+
+def _text_positions(names: tuple[str, ...], text: Any, declared: set[int]) -> set[int]:
+    free = positions_named(names, text, "text_features")
+    if both := [names[at] for at in sorted(free & declared)]:
+        raise ClearwoodError(
+            f"{listing(both)} cannot be free text and also categorical or ordinal. Choose one."
+        )
+    return free
+
+
 def declarations(
     names: tuple[str, ...], categorical: Any, ordinal: Any
 ) -> tuple[set[int], dict[int, Sequence[Any]]]:
     """The positions declared nominal, and the orders of those declared ordinal."""
-
-    def position(key: Any, setting: str) -> int:
-        if str(key) in names:
-            return names.index(str(key))
-        if isinstance(key, Integral) and 0 <= int(key) < len(names):
-            return int(key)
-        raise ClearwoodError(
-            f"{setting} names {key!r}, which is not a column. {suggestion(key, names)}"
-        )
-
-    keys = [] if categorical is None else np.atleast_1d(np.array(categorical, object)).tolist()
-    if len(keys) == len(names) and all(isinstance(key, bool | np.bool_) for key in keys):
-        keys = [name for name, chosen in zip(names, keys, strict=True) if chosen]
     ordinal = {} if ordinal is None else ordinal
     if not isinstance(ordinal, Mapping) or any(np.ndim(order) != 1 for order in ordinal.values()):
         raise ClearwoodError("ordinal_features must look like {'size': ['small', 'large']}.")
     return (
-        {position(key, "categorical_features") for key in keys},
-        {position(key, "ordinal_features"): list(order) for key, order in ordinal.items()},
+        positions_named(names, categorical, "categorical_features"),
+        {_position(names, key, "ordinal_features"): list(order) for key, order in ordinal.items()},
     )
 
 

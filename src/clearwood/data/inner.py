@@ -62,6 +62,8 @@ def fingerprints(table: Table) -> Array:
         hashes = np.zeros(len(table), np.uint64)
         for index in table.schema.neutral_order:
             hashes = _scrambled(hashes + (np.fmin(table.values[:, index], np.inf) + 0.0).view("u8"))
+        for name in sorted(table.texts):
+            hashes = _scrambled(hashes + table.texts[name].keys)
         return hashes
 
     return table.derived("fingerprints", build)

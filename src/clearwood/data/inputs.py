@@ -31,7 +31,8 @@ class Input:
     @classmethod
     def of(cls, schema: Schema, index: int) -> Self:
         column = schema.columns[index]
-        if not (schema.missing_spellings or schema.missing_by_column):
+        is_text = column.kind is Kind.TEXT or column.source is not None
+        if is_text or not (schema.missing_spellings or schema.missing_by_column):
             return cls(index, column, dict(column.spellings), (), ())
         words = schema.missing_words_in(column.name)
         if not column.has_levels:

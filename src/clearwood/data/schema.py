@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from clearwood.errors import ClearwoodError, suggestion
 
 if TYPE_CHECKING:
+    from clearwood.data.free_text.patterns import Pattern
     from clearwood.data.inputs import Input
+    from clearwood.data.lexicon import Lexicon
 
 Level = str | bool | int | float
 Label = Any  # a level, or a date or time
@@ -27,6 +29,7 @@ class Kind(StrEnum):
     NOMINAL = "nominal"
     ORDINAL = "ordinal"
     DATE = "date"  # held as seconds since 1970, in UTC where the data has a time zone
+    TEXT = "text"  # free text, held as 0 or missing; models use the columns derived from it
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,27 @@ class Column:
     had_text: bool = field(default=False, repr=False, compare=False)
     # Other spellings of levels, and their codes in a labelled file: each with its level.
     spellings: tuple[tuple[Level, Level], ...] = field(default=(), repr=False, compare=False)
+    # A derived column names the free text that it comes from. It is 1 where that has its pattern,
+    # and else 0; or it is one output of a lexicon. It is never missing.
+    source: str | None = field(default=None, repr=False)
+    pattern: "Pattern | None" = field(default=None, repr=False)
+    lexicon: "Lexicon | None" = field(default=None, repr=False)
+    output: int = field(default=0, repr=False)
+
+    @classmethod
+    def of_pattern(cls, source: str, pattern: "Pattern") -> Self:
+        return cls(pattern.text(source), Kind.NUMERIC, binary=True, source=source, pattern=pattern)
+
+    @classmethod
+    def of_lexicon(cls, source: str, lexicon: "Lexicon") -> tuple[Self, ...]:
+        outputs = lexicon.scores.shape[1]
+        names = [
+            f"{source} (score{f' {at + 1}' * (outputs > 1)} of words)" for at in range(outputs)
+        ]
+        return tuple(
+            cls(name, Kind.NUMERIC, source=source, lexicon=lexicon, output=at)
+            for at, name in enumerate(names)
+        )
 
     @property
     def has_levels(self) -> bool:
@@ -87,7 +111,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Schema:
-    columns: tuple[Column, ...]
+    columns: tuple[Column, ...]  # the user's, and then any that are derived from them
     classes: tuple[Label, ...]  # sorted, as scikit-learn's scorers assume
     precedence: tuple[int, ...]  # class codes in the order in which they win ties
     target: str = "class"
@@ -135,17 +159,71 @@ class Schema:
     @cached_property
     def input_names(self) -> tuple[str, ...]:
         """The columns as they were given, those left out included."""
-        names = list(self.names)
+        names = list(self.names[: self.given])
         for position, name in self.left_out:
             names.insert(position, name)
         return tuple(names)
 
     @cached_property
+    def given(self) -> int:
+        """How many of the columns are the user's own."""
+        return sum(column.source is None for column in self.columns)
+
+    @cached_property
+    def text_columns(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns if column.kind is Kind.TEXT)
+
+    @property
+    def text_order(self) -> list[str]:
+        """The same names, in the neutral order."""
+        return sorted(self.text_columns) if self.named else list(self.text_columns)
+
+    @cached_property
+    def sources(self) -> NDArray[np.intp]:
+        """By column: the index of the user's column that it is, or is derived from."""
+        found = (self.positions.get(c.source or c.name, at) for at, c in enumerate(self.columns))
+        return np.fromiter(found, np.intp)
+
+    @cached_property
+    def lexicons(self) -> dict[str, "Lexicon"]:
+        """By the name of the column of free text."""
+        return {c.source: c.lexicon for c in self.columns if c.source and c.lexicon}
+
+    @cached_property
+    def score_columns(self) -> list[tuple[int, int]]:
+        """The index of each column of a lexicon, and the output that a model adds it to."""
+        return [(at, column.output) for at, column in enumerate(self.columns) if column.lexicon]
+
+    def family(self, index: int) -> list[int]:
+        """One of the user's columns, and those that are derived from it."""
+        return list(map(int, np.flatnonzero(self.sources == index)))
+
+    def by_source(self, amounts: NDArray[Any], axis: int = 0) -> NDArray[Any]:
+        """From amounts by column to amounts by the user's column, which takes in those derived."""
+        if self.given == len(self.columns):
+            return amounts
+        by_column = np.moveaxis(amounts, axis, 0)
+        sums = by_column[: self.given].copy()
+        np.add.at(sums, self.sources[self.given :], by_column[self.given :])
+        return np.moveaxis(sums, 0, axis)
+
+    def with_derived(self, columns: Iterable[Column]) -> Self:
+        """With these derived columns in place of any that it has."""
+        return replace(self, columns=(*self.columns[: self.given], *columns))
+
+    def places_in(self, other: "Schema") -> NDArray[np.intp]:
+        """By column: its index in a schema with other derived columns, or -1."""
+        return np.array([other.positions.get(name, -1) for name in self.names], np.intp)
+
+    def as_given(self) -> Self:
+        return self if self.given == len(self.columns) else self.with_derived(())
+
+    @cached_property
     def neutral_order(self) -> NDArray[np.int32]:
         """Column indexes in an order that does not depend on how a frame was arranged."""
-        indexes = range(len(self.columns))
+        indexes = range(self.given)
         order = sorted(indexes, key=self.names.__getitem__) if self.named else indexes
-        return np.array(order, np.int32)
+        return np.array([*order, *range(self.given, len(self.columns))], np.int32)
 
     @cached_property
     def labels(self) -> NDArray[Any]:

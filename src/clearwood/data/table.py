@@ -1,9 +1,9 @@
 """A table encoded once, with the derived forms that learners share."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -11,11 +11,14 @@ from clearwood.arrays import Array, Floats, Ints
 from clearwood.data.schema import Column, Schema, WeightKind
 from clearwood.kernels.sorting import sorted_list
 
+if TYPE_CHECKING:
+    from clearwood.data.messages import Messages
+
 Derived = TypeVar("Derived")
 UNLABELLED = -1
 
 
-class _Memo(dict[Hashable, Any]):
+class Memo(dict[Hashable, Any]):
     """Values built once among threads, and rebuilt rather than sent to another process."""
 
     def __init__(self) -> None:
@@ -29,7 +32,7 @@ class _Memo(dict[Hashable, Any]):
         return found
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Memo, ()
+        return Memo, ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +45,10 @@ class Table:
     weights: Floats | None = None  # the user's, scaled to add up to their evidence in rows
     real: "Table | None" = None  # where some rows are made up, the table that they came from
     weight_kind: WeightKind | None = None
-    _memo: _Memo = field(default_factory=_Memo, init=False, repr=False)
-    _sorted: _Memo = field(default_factory=_Memo, init=False, repr=False)
+    # By column of free text. Once the derived columns are in ``values``, no model needs these.
+    texts: Mapping[str, "Messages"] = field(default_factory=dict, kw_only=True, repr=False)
+    _memo: Memo = field(default_factory=Memo, init=False, repr=False)
+    _sorted: Memo = field(default_factory=Memo, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -55,6 +60,11 @@ class Table:
 
     def column(self, name: str) -> Floats:
         return self.values[:, self.schema.positions[name]]
+
+    def take(self, rows: Array | slice) -> "Table":
+        """Some rows' values and messages, as a table to be predicted."""
+        texts = {name: messages.take(rows) for name, messages in self.texts.items()}
+        return Table(self.schema, self.values[rows], texts=texts)
 
     def derived(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
         """What ``build`` gives, computed once for this table."""
@@ -77,7 +87,7 @@ class Table:
         return self._sorted.get_or_build(column, lambda: sorted_list(self.values[:, column]))
 
     def conform(self, schema: Schema) -> "Table":
-        """The same rows in the level codes of ``schema``.
+        """The same rows in the level codes of ``schema``, and with its derived columns.
 
         A level that a column lacks becomes its ``other`` level, or else missing.
         """
@@ -87,15 +97,33 @@ class Table:
 
     def under(self, schema: Schema) -> "Table":
         """As :meth:`conform`, but always with that very schema."""
-        values = self.values
-        for index, (old, new) in enumerate(zip(self.schema.columns, schema.columns, strict=True)):
+        values, given = self.values, self.schema.given
+        if is_rederived := self.schema.columns[given:] != schema.columns[given:]:
+            values = self._rederived(schema)
+        pairs = zip(self.schema.columns[:given], schema.columns[: schema.given], strict=True)
+        for index, (old, new) in enumerate(pairs):
             if old.levels != new.levels[: len(old.levels)]:
                 values = self.values.copy(order="K") if values is self.values else values
                 codes = np.nan_to_num(values[:, index], nan=-1).astype(np.intp)
                 values[:, index] = _new_codes(old, new)[codes]
         table = replace(self, schema=schema, values=values)
-        object.__setattr__(table, "_sorted", self._sorted)  # the numbers are the same
+        if not is_rederived:
+            object.__setattr__(table, "_sorted", self._sorted)  # the numbers are the same
         return table
+
+    def _rederived(self, schema: Schema) -> Floats:
+        values = np.empty((len(self), len(schema.columns)), order="F")
+        values[:, : schema.given] = self.values[:, : schema.given]
+        new: dict[str, dict[int, Column]] = {}
+        for index, column in enumerate(schema.columns[schema.given :], schema.given):
+            at = self.schema.positions.get(column.name)
+            if at is not None and self.schema.columns[at] == column:
+                values[:, index] = self.values[:, at]
+            else:
+                new.setdefault(str(column.source), {})[index] = column
+        for source, columns in new.items():
+            self.texts[source].fill(values, columns)
+        return values
 
 
 def _new_codes(old: Column, new: Column) -> Floats:

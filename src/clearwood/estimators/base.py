@@ -27,7 +27,7 @@ from clearwood.models.model import Model
 Estimator = TypeVar("Estimator", bound="type[Classifier]")
 
 _SHARED = (
-    *("categorical_features", "ordinal_features"),
+    *("categorical_features", "ordinal_features", "text_features"),
     *("weight_kind", "class_weight", "costs", "random_state"),
 )
 
@@ -54,6 +54,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     categorical_features: Sequence[str | int] | None = None
     ordinal_features: Mapping[Any, Sequence[Any]] | None = None
+    text_features: Sequence[str | int] | None = None
     weight_kind: str = "auto"
     class_weight: str | Mapping[Any, float] | None = None
     costs: Mapping[Any, Any] | None = None
@@ -157,12 +158,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _encode(self, X: Any, y: Any, sample_weight: Any = None) -> Table:
         """The table is encoded once, so what an inner estimator declares of it holds for all."""
-        categorical = own_setting(self, "categorical_features")
-        ordinal = own_setting(self, "ordinal_features")
-        kind = own_weight_kind(self)
-        return encode(
-            X, y, sample_weight, categorical=categorical, ordinal=ordinal, weight_kind=kind
-        )
+        kinds = "categorical", "ordinal", "text"
+        declared = {kind: own_setting(self, f"{kind}_features") for kind in kinds}
+        return encode(X, y, sample_weight, weight_kind=own_weight_kind(self), **declared)
 
     def _checked(self, X: Any, y: Any, sample_weight: Any = None) -> Table:
         table, findings = checked(self._encode(X, y, sample_weight))
@@ -189,7 +187,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _per_input_column(self, amounts: Floats) -> Floats:
         """One amount per column of the model, spread over the input's: 0 for those left out."""
         schema = self.model_.schema
-        used = dict(zip(schema.names, amounts, strict=True))
+        used = dict(zip(schema.names, schema.by_source(amounts), strict=False))
         return np.array([used.get(name, 0.0) for name in schema.input_names])
 
     def __sklearn_tags__(self) -> Any:

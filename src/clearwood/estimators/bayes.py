@@ -15,9 +15,10 @@ from clearwood.data.sample import Sample
 from clearwood.data.schema import Kind, Schema, WeightKind
 from clearwood.data.target import read_classes
 from clearwood.data.weights import WeightSums, checked_weights, is_table_of_counts
-from clearwood.errors import ClearwoodError, listing
+from clearwood.errors import ClearwoodError, listing, warn
 from clearwood.estimators.base import Classifier, adapts
 from clearwood.learners.bayes import NaiveBayes
+from clearwood.learners.learner import learn
 from clearwood.learners.profiling import profiled
 from clearwood.models.bayes.counts import Counts
 
@@ -27,12 +28,12 @@ class NaiveBayesClassifier(Classifier):
     """Naive Bayes over mixed columns: counts for levels, and a Gaussian per class for numbers.
 
     A column of 0 and 1 counts as two levels. A missing value or an unseen level drops out of
-    the product.
+    the product. Free text is multinomial: each word of a message counts, as often as it comes.
 
     Parameters
     ----------
     alpha : float
-        Added to the count of every level in every class; 1 is Laplace's correction.
+        Added to the count of every level and word in every class; 1 is Laplace's correction.
 
     Notes
     -----
@@ -42,6 +43,7 @@ class NaiveBayesClassifier(Classifier):
     ----------
     - John and Langley (1995). Estimating continuous distributions in Bayesian classifiers. UAI,
       338-345.
+    - McCallum and Nigam (1998). A comparison of event models for naive Bayes text classification.
 
     Examples
     --------
@@ -67,7 +69,8 @@ class NaiveBayesClassifier(Classifier):
         self._adopt_batches(
             sample.table.schema, _Batches(counts, WeightSums.of(given.weights), binary)
         )
-        return self._adopt(profiled(self.model_, sample))
+        model = learn(self._learner(), sample, self._generator()) if sample.table.texts else None
+        return self._adopt(profiled(self.model_ if model is None else model, sample))
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Add a batch of rows, which gives the model of all the rows so far.
@@ -101,6 +104,7 @@ class NaiveBayesClassifier(Classifier):
             schema = self._encode(X, y).schema
         else:
             schema = with_classes(self._encode(*stand_in(X)).schema, classes, y)
+        self._check_no_words(schema)
         announce(alignment_findings(X, y=y, sample_weight=sample_weight))
         table = encode_for(schema, X, user=type(self).__name__)
         try:
@@ -108,7 +112,7 @@ class NaiveBayesClassifier(Classifier):
         except ClearwoodError as error:
             message = str(error).replace("The test data", "This batch")
             raise ClearwoodError(f"{message} The first batch fixes the classes.") from None
-        table = replace(table, labels=labels)
+        table = replace(table, labels=labels, texts={})
         if sample_weight is not None:
             table = replace(table, weights=checked_weights(sample_weight, len(table)))
         sample = Sample.of(table)
@@ -121,6 +125,19 @@ class NaiveBayesClassifier(Classifier):
         if sample_weight is not None or kind is not None:
             kind = batch.sums.kind(self.weight_kind, lambda: _is_counted(kind, sample))
         return self._adopt_batches(replace(schema, weight_kind=kind, complete_columns=None), batch)
+
+    def _check_no_words(self, schema: Schema) -> None:
+        if not schema.text_columns:
+            return
+        cause = (
+            f"partial_fit cannot learn the free text in {listing(schema.text_columns)}: it would "
+            "have to keep rare words, which may be personal, until they became common. Use fit."
+        )
+        is_first = not hasattr(self, "model_")
+        if self.text_features is not None or (not is_first and self.model_.schema.lexicons):
+            raise ClearwoodError(cause)
+        if is_first:
+            warn(f"{cause} Here that text is left out.")
 
     def _adopt_batches(self, schema: Schema, batches: "_Batches") -> Self:
         """Weights are rescaled here, over all the rows, so that batches need not be alike."""

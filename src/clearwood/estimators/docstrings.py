@@ -11,6 +11,9 @@ categorical_features : list of str or int
     Names or positions of numeric columns whose values are only names, such as postal codes.
 ordinal_features : dict
     The levels of columns that have an order: ``{"size": ["small", "medium", "large"]}``.
+text_features : list of str or int
+    Names or positions of the columns of free text, whose words become conditions such as
+    ``message has "free"``. None finds them, and ``[]`` says that there are none.
 weight_kind : {"auto", "counts", "sampling"}
     How ``sample_weight`` is read. With ``"counts"`` a row of weight 3 is three rows, and with
     ``"sampling"`` only the ratios matter. ``"auto"`` takes small whole numbers, and whole numbers

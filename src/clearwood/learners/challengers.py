@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -55,6 +55,8 @@ def mlp(*, hidden_units: int = 100, alpha: float = 3.0, max_iter: int = 1000) ->
 
 @dataclass(frozen=True)
 class _Logistic:
+    takes_many_words: ClassVar = True
+
     inverse_penalty: float
 
     def fit(self, sample: Sample, rng: np.random.Generator) -> Model:
@@ -76,6 +78,8 @@ class _Logistic:
 
 @dataclass(frozen=True)
 class _GradientBoosting:
+    takes_many_words: ClassVar = True
+
     n_estimators: int
     learning_rate: float
     max_leaf_nodes: int
@@ -109,6 +113,8 @@ def _coded_rows(empty: list[int], table: Table, rows: Ints) -> Floats:
 
 @dataclass(frozen=True)
 class _Svm:
+    takes_many_words: ClassVar = True
+
     penalty: float
     kernel: str
     gamma: float | None
@@ -129,6 +135,8 @@ class _Svm:
 
 @dataclass(frozen=True)
 class _Mlp:
+    takes_many_words: ClassVar = True
+
     hidden_units: int
     alpha: float
     max_iter: int

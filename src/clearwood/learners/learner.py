@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar, cast
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Learner(Protocol):
 
 def learn(learner: Learner, sample: Sample, rng: np.random.Generator) -> Model:
     """Fit as if the sample's rows were the whole table. An ensemble's members skip this."""
-    model = learner.fit(pooled_for(learner, sample.narrowed()), rng)
+    model = with_words(learner, sample).fit(pooled_for(learner, sample.narrowed()), rng)
     # An ensemble warns of unknown values, or refuses them, for its members. So do a tree's rules.
     policy = getattr(_innermost(learner), "unknown", None)
     if model.unknown is None and policy and (model.kind == "ensemble" or policy == "refuse"):
@@ -43,6 +43,26 @@ def learn(learner: Learner, sample: Sample, rng: np.random.Generator) -> Model:
     if model.positive_class == positive or model.named_positive is not None:
         return model
     return replace(model, named_positive=positive)  # balancing has hidden which class is the rarer
+
+
+def with_words(learner: Learner, sample: Sample) -> Learner:
+    """With the step that chooses words, if the sample has free text.
+
+    The step goes inside any wrappers, so it sees their weights, and their folds choose afresh.
+    """
+    if not sample.table.texts or _delegates(learner):
+        return learner
+    wrapper: Any = learner
+    if hasattr(wrapper, "learner"):
+        return cast(Learner, replace(wrapper, learner=with_words(wrapper.learner, sample)))
+    from clearwood.learners.words.step import Worded  # which other tables should not wait for
+
+    return Worded(learner)
+
+
+def _delegates(learner: Learner) -> bool:
+    """Whether it calls :func:`learn` for its own fits, and so takes the rows as they are."""
+    return bool(getattr(unwrapped(learner), "delegates", False))
 
 
 def _innermost(learner: Learner) -> Learner:
@@ -54,7 +74,7 @@ def _innermost(learner: Learner) -> Learner:
 def pooled_for(learner: Learner, rows: Rows) -> Rows:
     """With a level for rare and new ones, if the learner has a rule for unknown values."""
     inner = _innermost(learner)
-    if (unknown := getattr(inner, "unknown", None)) is None:
+    if (unknown := getattr(inner, "unknown", None)) is None or _delegates(learner):
         return rows
     named = by_column(rows.schema, "bins", getattr(inner, "named_levels", None))
     # To refuse new levels, an export must know every one that is not new.

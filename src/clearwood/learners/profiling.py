@@ -55,8 +55,10 @@ def profiled(
     chosen, weights = counted_rows(sample.weights, is_counts, most)
     counted = sample.table
     if is_counts or len(chosen) < len(counted):
-        counted = Table(counted.schema, counted.values[sample.rows[chosen]])
+        counted = counted.take(sample.rows[chosen])
     seen = _seen_levels(sample, is_whole=rows is None or rows <= len(sample))
+    if derived := model.schema.columns[model.schema.given :]:
+        counted = counted.conform(counted.schema.with_derived(derived))
     table, held_out = counted.conform(model.schema), _out_of_bag(model, sample)
     shares = sample.class_totals / sample.class_totals.sum()
     code = score_class(model, shares)
@@ -228,7 +230,7 @@ def _out_of_bag(model: Model, sample: Sample) -> tuple[Floats, Array] | None:
     if model.rebalanced not in (None, "weights"):  # those bags hold other rows than the sample's
         return None
     rows, left_out = model.bags
-    table = Table(sample.table.schema, sample.table.values[rows]).conform(model.schema)
+    table = sample.table.take(rows).conform(model.schema)
     totals = np.zeros((len(rows), sample.n_classes))
     for member, unseen in zip(model.members, left_out, strict=True):
         own = np.flatnonzero(unseen).astype(np.int32)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from clearwood.data.encode import encode
+from clearwood.data.free_text.counting import count_all
 from clearwood.data.sample import Sample
 from clearwood.errors import ClearwoodError, listing
 from clearwood.kernels.cache import folders, writable_folder
@@ -49,4 +50,5 @@ def compile_kernels() -> Path:
         for done, learner in enumerate(learners, 1):
             learn(learner, sample, rng).probabilities(sample.table)
             advance(done)
+        count_all([f"note {at} of {at % 7}" for at in range(_ROWS)])
     return folder

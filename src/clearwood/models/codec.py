@@ -3,7 +3,7 @@
 import datetime
 import math
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import astuple, fields, replace
 from decimal import Decimal
 from typing import Any, get_args
 
@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 
 from clearwood.arrays import Array
+from clearwood.data.free_text.patterns import Pattern
+from clearwood.data.lexicon import Lexicon
 from clearwood.data.limits import MOST_CLASSES, MOST_COLUMNS, MOST_LEVELS
 from clearwood.data.schema import Column, Float32Rule, Kind, Label, Schema, WeightKind
 from clearwood.errors import ClearwoodError
@@ -131,6 +133,10 @@ class Reader:
             for name, kind in _DECIDED.items()
             if name in parts
         }
+        outputs = {lexicon.scores.shape[1] for lexicon in self.schema.lexicons.values()}
+        has_one = parts["$model"] == "additive" and len(self.schema.classes) == 2
+        require(not outputs or parts["$model"] in ("additive", "bayes"), "words")
+        require(outputs <= {1 if has_one else len(self.schema.classes)}, "words")
         texts = (ReasonText.from_state(self.schema, each) for each in parts.get("reason_texts", ()))
         return replace(
             model_class(parts["$model"])._from_state(self.schema, parts),
@@ -209,9 +215,37 @@ def write_schema(schema: Schema) -> dict[str, Any]:
         "columns": [
             {"name": c.name, "kind": c.kind, "levels": c.levels, "declared": c.declared}
             | {name: value for name in _COLUMN_EXTRAS if (value := getattr(c, name))}
-            for c in schema.columns
+            for c in schema.columns[: schema.given]
         ],
+        **({"derived": derived} if (derived := _write_derived(schema)) else {}),
     }
+
+
+def _write_derived(schema: Schema) -> list[dict[str, Any]]:
+    """An entry for each column of a pattern, and one for all the columns of a lexicon."""
+    saved: list[dict[str, Any]] = []
+    for column in schema.columns[schema.given :]:
+        if column.pattern:
+            saved.append({"source": column.source, "pattern": astuple(column.pattern)})
+        elif (lexicon := column.lexicon) and column.output == 0:
+            tables = {"scores": lexicon.scores.tolist(), "weights": lexicon.weights.tolist()}
+            patterns = {"patterns": list(map(astuple, lexicon.patterns))}
+            saved.append({"source": column.source, **vars(lexicon), **patterns, **tables})
+    return saved
+
+
+def _read_derived(schema: Schema, saved: dict[str, Any]) -> tuple[Column, ...]:
+    require((source := saved["source"]) in schema.text_columns, "column of free text")
+    if "pattern" in saved:
+        return (Column.of_pattern(source, Pattern(*saved["pattern"])),)
+    patterns = tuple(Pattern(*each) for each in saved["patterns"])
+    scores, weights = (np.array(saved[name], np.float64) for name in ("scores", "weights"))
+    size, classes, spread = len(set(patterns)), len(schema.classes), float(saved["spread"])
+    require(scores.shape in ((size, 1), (size, classes)) and size == len(patterns), "words")
+    require(weights.shape == (size, classes) and (weights >= 0).all() and spread >= 0, "words")
+    require(all((np.abs(part) < 1e301).all() for part in (scores, weights, spread)), "words")
+    lexicon = Lexicon(patterns, scores, weights, spread, bool(saved["counted"]))
+    return Column.of_lexicon(source, lexicon)
 
 
 def read_schema(saved: dict[str, Any]) -> Schema:
@@ -240,18 +274,22 @@ def read_schema(saved: dict[str, Any]) -> Schema:
     require(2 <= len(set(schema.classes)) == len(schema.classes) <= MOST_CLASSES, "classes")
     require(sorted(schema.precedence) == list(range(len(schema.classes))), "order of classes")
     require(len(set(schema.input_names)) == len(schema.input_names), "column names")
+    if derived := [c for each in saved.get("derived", ()) for c in _read_derived(schema, each)]:
+        schema = schema.with_derived(derived)
+        require(len(schema.positions) == len(schema.columns), "column names")
     return schema
 
 
 def _read_column(saved: dict[str, Any]) -> Column:
     levels = tuple(saved["levels"])
+    flags: dict[str, Any] = {name: bool(saved.get(name)) for name in _COLUMN_FLAGS}
     column = Column(
         str(saved["name"]),
         Kind(saved["kind"]),
         levels,
         bool(saved["declared"]),
         spellings=tuple((text, level) for text, level in saved.get("spellings", ())),
-        **{name: bool(saved.get(name)) for name in _COLUMN_FLAGS},
+        **flags,
     )
     require(all(isinstance(level, _PLAIN) for level in (*levels, *dict(column.spellings))), "level")
     require(len(column.codes) == len(levels) <= (MOST_LEVELS + 1) * column.has_levels, "levels")

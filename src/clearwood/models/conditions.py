@@ -14,7 +14,7 @@ import numpy as np
 from clearwood.arrays import Bools, Floats
 from clearwood.data.schema import Column, Kind, Level, Schema
 from clearwood.data.table import Table
-from clearwood.models.text import name_text, number_text, value_text
+from clearwood.models.text import column_text, name_text, number_text, value_text
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Interval:
     def __str__(self) -> str:
         name = name_text(self.column.name)
         inside = [value for value in (0, 1) if self.low < value <= self.high]
+        if self.column.pattern and len(inside) == 1:
+            return column_text(self.column, holds=inside == [1])  # which is never missing
         if self.column.binary and len(inside) == 1:
             text = f"{name} = {inside[0]}"
         elif self.low == -math.inf:
@@ -114,12 +116,16 @@ class Linear:
                 ("-" if coefficient < 0 else "") if not text else " -" if coefficient < 0 else " +"
             )
             factor = "" if abs(coefficient) == 1 else f"{number_text(abs(coefficient))}*"
-            text += f"{sign}{' ' if text else ''}{factor}{name_text(column.name)}"
+            text += f"{sign}{' ' if text else ''}{factor}{_operand(column)}"
         text += f" {'>' if self.above else '<='} {number_text(self.threshold)}"
         return _or_missing_text(text, self.or_missing)
 
 
 Condition = Interval | OneOf | IsMissing | Linear
+
+
+def _operand(column: Column) -> str:
+    return f"[{column_text(column)}]" if column.pattern else name_text(column.name)
 
 
 def _or_missing_text(text: str, or_missing: bool) -> str:

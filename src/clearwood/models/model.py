@@ -387,7 +387,10 @@ class Model(Result, ABC):
         return self if unchanged else self.with_schema(replace(self.schema, columns=columns))
 
     def with_schema(self, schema: Schema) -> Self:
-        """Under a schema that differs only in the levels of columns that it does not use."""
+        """Under a schema that differs only in the columns that it does not use.
+
+        Those may have other levels; and those that are derived may come or go.
+        """
         return replace(self, schema=schema)
 
     def probabilities(self, table: Table, rows: Ints | None = None) -> Floats:
@@ -416,7 +419,13 @@ class Model(Result, ABC):
 
     @property
     def used_columns(self) -> Bools:
-        """By column: whether it can bear on a prediction at all."""
+        """By column: whether it, or one that is derived from it, can bear on a prediction."""
+        used = self._tested_columns().copy()
+        used[[index for index, _ in self.schema.score_columns]] = True
+        used[self.schema.sources[used]] = True
+        return used
+
+    def _tested_columns(self) -> Bools:
         return np.ones(len(self.schema.columns), bool)
 
     @property

@@ -89,7 +89,7 @@ class RowReader:
                 refuses_missing=refuses and each.column.name in complete,
                 refuses_other=refuses and each.column.has_levels,
             )
-            for each in compress(self.schema.inputs, self.used)
+            for each in compress(self.schema.inputs[: self.schema.given], self.used)
         )
 
     @cached_property
@@ -107,7 +107,8 @@ class RowReader:
         complete = frozenset(names)
         inputs = [each for each in self.inputs if each.column.name in complete]
         known = Known(self.inputs, inputs, self.unknown, self._has_seen if columns else None)
-        return Expected.of(self.schema, self.used, columns, known)
+        given = self.used & (np.arange(len(self.used)) < self.schema.given)
+        return Expected.of(self.schema, given, columns, known)
 
     def _has_seen(self, index: int, levels: Sequence[Level]) -> Bools:
         assert self.profile is not None

@@ -106,6 +106,8 @@ def _tested_wording(
 def _range_text(column: Column, low: float, high: float) -> str:
     """``low < value <= high``."""
     if (value := binary_value(column, low, high)) is not None:
+        if column.pattern:
+            return column.pattern.text(str(column.source), holds=value == 1)
         return f"{column.name} is {value}"
     words = ("after", "on or before") if column.kind is Kind.DATE else ("over", "at most")
     ends = zip(words, (low, high), strict=True)

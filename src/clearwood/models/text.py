@@ -1,12 +1,13 @@
 """How names, numbers, dates and class shares are spelled wherever a model is shown."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from clearwood.arrays import Bools, Floats
 from clearwood.data.schema import Column, Kind, Schema
+from clearwood.errors import counted
 
 DAY = 86_400
 _AWKWARD = re.compile(r"^\s|\s$|^$|^['\"]|[,{}|]|: | or missing$")
@@ -22,6 +23,21 @@ def name_text(name: object) -> str:
     """A name, level or label as given; quoted if it could be misread or could steer a terminal."""
     text = str(name)
     return text if text.isprintable() and not _AWKWARD.search(text) else repr(text)
+
+
+def column_text(column: Column, holds: bool = True) -> str:
+    """A column's name; or, for a pattern of free text, that a message has it or lacks it."""
+    if column.pattern is None:
+        return name_text(column.name)
+    return column.pattern.text(name_text(column.source), holds)
+
+
+def columns_text(schema: Schema, tested: Iterable[int]) -> str:
+    """How many of the user's columns a model uses, and how many words of them it adds up."""
+    scored = [schema.positions[name] for name in schema.lexicons]
+    text = counted(len({*schema.sources[list(tested)].tolist(), *scored}), "column")
+    words = sum(len(lexicon.patterns) for lexicon in schema.lexicons.values())
+    return f"{text}, {counted(words, 'word')}" if words else text
 
 
 def shortened(text: str, most: int) -> str:
@@ -131,7 +147,7 @@ def direction_sentences(schema: Schema, code: int, directions: Mapping[int, int]
 
 
 def unused_sentences(schema: Schema, used: Bools, why: str = "") -> list[str]:
-    names = [name_text(schema.names[at]) for at in np.flatnonzero(~used)]
+    names = [name_text(schema.names[at]) for at in np.flatnonzero(~used[: schema.given])]
     return [f"Not used{why}: {', '.join(names)}."] if names else []
 
 

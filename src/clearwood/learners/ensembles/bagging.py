@@ -29,6 +29,7 @@ _WATCHED_ROWS = 2_000  # their out-of-bag scores go into the profile
 @dataclass(frozen=True, kw_only=True)
 class Bagging:
     MEMBER: ClassVar = "tree"
+    takes_many_words: ClassVar = True
     usual_member: ClassVar = staticmethod(tree)
 
     estimator: Any = None  # whatever as_learner takes; a full tree by default

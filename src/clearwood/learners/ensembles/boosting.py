@@ -49,6 +49,7 @@ class Round(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class AdaBoost:
     MEMBER: ClassVar = "tree"
+    takes_many_words: ClassVar = True
 
     estimator: Any = None  # whatever as_learner takes; a stump by default
     n_estimators: int = 50

@@ -8,7 +8,7 @@ References
 import math
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -24,6 +24,8 @@ from clearwood.models.ensemble.model import Ensemble
 
 @dataclass(frozen=True, kw_only=True)
 class Forest:
+    takes_many_words: ClassVar = True
+
     n_estimators: int = 100
     max_features: str | float | None = "sqrt"
     max_bins: int | None = 256

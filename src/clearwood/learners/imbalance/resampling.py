@@ -67,6 +67,7 @@ def smote(sample: Sample, neighbours: int, rng: np.random.Generator) -> Sample:
     by_level = nominal | (kinds == Kind.ORDINAL.value)
     whole = ~np.take((given % 1 > 0).any(axis=0), order)
     values, labels, weights = [given], [sample.labels], [sample.weights]
+    origins = [sample.rows]  # a new row has the free text of the row that it starts from
     for label, total in enumerate(sample.class_totals):
         wanted = round(sample.class_totals.max() - total)
         if not total or not wanted:
@@ -81,6 +82,7 @@ def smote(sample: Sample, neighbours: int, rng: np.random.Generator) -> Sample:
         second = _neighbours(_standardised(own, nominal), nominal, first, neighbours, rng)
         new = _between(own[first], own[second], by_level, whole, rng)
         values.append(new[:, np.argsort(order)])
+        origins.append(sample.rows[positions[starts][first]])
         labels.append(np.full(count, label, np.int32))
         weights.append(np.full(count, wanted / count))
     cases = None
@@ -93,6 +95,7 @@ def smote(sample: Sample, neighbours: int, rng: np.random.Generator) -> Sample:
         cases,
         table.real or table,
         table.weight_kind,
+        texts={name: each.take(np.concatenate(origins)) for name, each in table.texts.items()},
     )
     return Sample(larger, larger.all_rows, np.concatenate(weights), sample.costs)
 

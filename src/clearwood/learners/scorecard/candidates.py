@@ -34,6 +34,7 @@ class ColumnSteps:
     alone: Array  # the unordered cells that have a step
     signs: Array  # that each step's coefficient must have, or 0
     conflicts: Bools  # step x step
+    is_word: bool = False  # a pattern of free text, which has no line for the rows that lack it
 
     @property
     def axis(self) -> Axis:
@@ -53,12 +54,13 @@ class ColumnSteps:
     @property
     def entry_lines(self) -> int:
         """The lines that it takes before any step: one, and those of its special values."""
-        return 1 + int(self.term.known[1 : self.axis.first].sum())
+        return (not self.is_word) + int(self.term.known[1 : self.axis.first].sum())
 
     @property
     def fixed_lines(self) -> int:
         """Its lines, if every bin is kept."""
-        return int(self.term.known[1:].sum()) + int(self.step_lines[: len(self.alone)].sum())
+        lines = self.term.known[1:].sum() + self.step_lines[: len(self.alone)].sum()
+        return int(lines) - self.is_word
 
     def parts(self, chosen: Bools) -> Array:
         """The cells that no chosen step tells apart share a number, from 0."""

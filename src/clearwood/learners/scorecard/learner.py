@@ -111,7 +111,7 @@ class ScorecardLearner:
             lookups: dict[int, Array] = {}
             if np.count_nonzero(task.likelihood.totals) > 1 and (smooth.terms or fixed):
                 terms = teacher_terms(task, smooth, fixed)
-                columns = self._candidates(terms, smooth, fixed, placed, task)
+                columns = self._candidates(schema, terms, smooth, fixed, placed, task)
                 self._check_fixed(schema, [column for column in columns if column.fixed], task)
                 teacher = AdditiveTeacher.of(
                     terms, smooth.base[task.outputs], task.null[task.outputs]
@@ -168,6 +168,7 @@ class ScorecardLearner:
 
     def _candidates(
         self,
+        schema: Schema,
         terms: Mapping[int, Term],
         smooth: Fitted,
         fixed: Mapping[int, Array],
@@ -179,7 +180,8 @@ class ScorecardLearner:
             spread = term.weights.sum(axis=1) @ (term.scores**2).sum(axis=1) / term.weights.sum()
             return term.axes[0].column not in fixed, -round(spread, 9)
 
-        count = len(fixed) + max(_FEWEST_CANDIDATES, self.max_lines // 2)
+        words = len(schema.columns) - schema.given
+        count = len(fixed) + words + max(_FEWEST_CANDIDATES, self.max_lines // 2)
         places = sorted(sorted(terms, key=rank)[:count])
         cells, least = max(_ALL_CELLS // len(places), _FEWEST_CELLS), self._least_cases(task)
         columns = []
@@ -187,11 +189,10 @@ class ScorecardLearner:
             index = terms[place].axes[0].column
             direction = smooth.directions.get(index, 0)
             term, cases = terms[place], task.tally.cases[place]
-            columns.append(
-                candidates(
-                    term, cases, place, direction, index in fixed, cells, least, placed.get(index)
-                )
+            steps = candidates(
+                term, cases, place, direction, index in fixed, cells, least, placed.get(index)
             )
+            columns.append(replace(steps, is_word=index >= schema.given))
         return columns
 
     def _check_fixed(self, schema: Schema, fixed: Sequence[ColumnSteps], task: Task) -> None:

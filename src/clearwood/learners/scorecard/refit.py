@@ -218,11 +218,11 @@ def _candidates(old: Scorecard, new: Scorecard, changes: Changes) -> tuple[Candi
         return ()
     names, found = new.schema.names, {each.column: each for each in old.candidates}
     for entry in new.columns:
-        index = new.schema.positions[name := entry.column.name]
-        found[name] = in_card(
-            entry, "added by hand" if index in changes.added else found[name].reason
-        )
-    for dropped in (names[index] for index in changes.dropped):
+        before = found[entry.column.source or entry.column.name]
+        is_new = new.schema.positions[entry.column.name] in changes.added and not before.in_card
+        found[before.column] = in_card(entry, "added by hand" if is_new else before.reason)
+    gone = (new.schema.sources[index] for index in changes.dropped)
+    for dropped in (names[index] for index in gone if not new.used_columns[index]):
         found[dropped] = replace(found[dropped], in_card=False, reason="dropped by hand")
         for name, each in found.items():
             if each.reason == repeats(dropped):

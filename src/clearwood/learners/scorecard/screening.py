@@ -41,8 +41,11 @@ def screened(
     strongest = sorted(evidence, key=lambda at: -round(values[at], 9))[:_MOST_COMPARED]
     repeated = _repeated(card, task, lookups, {place: evidence[place] for place in strongest})
 
-    candidates = [in_card(entry, "earns its lines") for entry in card.columns]
+    found = {each.column: each for each in (in_card(x, "earns its lines") for x in card.columns)}
+    candidates = list(found.values())
     for place, axis in axes.items():
+        if axis.column >= card.schema.given or names[axis.column] in found:
+            continue
         if place in values and place not in evidence:
             reason = "no information"
         elif axis.column in contrary:
@@ -59,6 +62,8 @@ def screened(
 
 
 def in_card(entry: CardColumn, reason: str) -> Candidate:
+    if entry.column.source is not None:  # one word stands for its column of free text
+        return Candidate(entry.column.source, None, True, reason)
     value = None if entry.positive is None else round(entry.evidence[1], 9)
     return Candidate(entry.column.name, value, True, reason)
 

@@ -19,7 +19,6 @@ import numpy as np
 from clearwood.arrays import Bools, Floats, Ints
 from clearwood.data.schema import Schema
 from clearwood.data.table import Table
-from clearwood.errors import counted
 from clearwood.kernels.bayes import add_gaussians
 from clearwood.models.bayes.counts import Counts, NormalMoments
 from clearwood.models.bayes.terms import GaussianTerm, LevelTerm
@@ -29,7 +28,7 @@ from clearwood.models.impurity import entropy
 from clearwood.models.model import Model
 from clearwood.models.softmax import safe_log, softmax
 from clearwood.models.state import State, require
-from clearwood.models.text import name_text, rows_text
+from clearwood.models.text import columns_text, name_text, rows_text
 
 _FLOOR = 1e-3  # no class's deviation is under this share of its column's
 _POINTS = 24  # at which each class's normal distribution is sampled, for importance
@@ -40,7 +39,7 @@ class Bayes(Model):
     kind = "bayes"
     noun = "naive Bayes model"
 
-    counts: Counts
+    counts: Counts  # of all the columns but those of lexicons, which come last
     alpha: float  # added to every count of a level
 
     @property
@@ -51,7 +50,7 @@ class Bayes(Model):
     @property
     def summary(self) -> str:
         rows = rows_text(self.counts.rows, self.counts.totals.sum())
-        columns = counted(len(self.terms), "column")
+        columns = columns_text(self.schema, [term.column for term in self.terms])
         return f"Naive Bayes for {name_text(self.schema.target)}: {columns}, {rows}"
 
     @property
@@ -80,7 +79,7 @@ class Bayes(Model):
         deviations = np.where(moments.deviations > 1e-9 * spread, moments.deviations, within)
         deviations = np.maximum(np.where(known, deviations, spread), _FLOOR * spread)
         terms: list[LevelTerm | GaussianTerm] = []
-        for index, column in enumerate(self.schema.columns):
+        for index, column in enumerate(self.schema.columns[: len(self.counts.levels)]):
             if (counts := self.counts.by_level(index, column)).any():
                 smoothed = counts + np.where(counts.any(axis=0), self.alpha, 1.0)
                 logs = safe_log(smoothed / smoothed.sum(axis=0)) * counts.any(1, keepdims=True)
@@ -98,6 +97,8 @@ class Bayes(Model):
         for term in self.terms:
             if isinstance(term, LevelTerm):
                 scores += term(table.values[:, term.column][rows])
+        for index, output in self.schema.score_columns:
+            scores[:, output] += table.values[:, index][rows]
         return scores
 
     @cached_property
@@ -108,19 +109,23 @@ class Bayes(Model):
             place.T[:] = term.means, 1 / term.deviations, term.peaks
         return np.array([term.column for term in terms], np.int32), packed
 
-    @property
-    def used_columns(self) -> Bools:
+    def _tested_columns(self) -> Bools:
         return np.isin(np.arange(len(self.schema.columns)), [term.column for term in self.terms])
 
     def with_schema(self, schema: Schema) -> Self:
-        sizes = zip(self.counts.levels, schema.level_counts, strict=True)
-        levels = tuple(counts[:size] for counts, size in sizes)
-        return replace(self, schema=schema, counts=replace(self.counts, levels=levels))
+        counts = self.counts
+        kept = np.flatnonzero(self.schema.places_in(schema)[: len(counts.levels)] >= 0)
+        sizes = zip(kept, schema.level_counts, strict=False)
+        levels = tuple(counts.levels[index][:size] for index, size in sizes)
+        moments = NormalMoments(*(part[kept] for part in vars(counts.moments).values()))
+        return replace(self, schema=schema, counts=replace(counts, levels=levels, moments=moments))
 
     def contributions(self, table: Table) -> Contributions:
         amounts = np.zeros((len(table), len(self.schema.columns), len(self.classes)))
         for term in self.terms:
             amounts[:, term.column] = term(table.values[:, term.column])
+        for index, output in self.schema.score_columns:
+            amounts[:, index, output] = table.values[:, index]
         learned = Contributions(self.log_priors, amounts, "log", "prior")
         return self.correction.of_contributions(learned) if self.correction else learned
 
@@ -138,6 +143,8 @@ class Bayes(Model):
                 joint = chances * softmax(term(values) + self.log_priors)
             left = joint.sum(axis=1) @ entropy(joint)
             information[term.column] = max(0.0, joint.sum() * entropy(joint.sum(axis=0)) - left)
+        for name, lexicon in self.schema.lexicons.items():
+            information[self.schema.positions[name]] += lexicon.spread
         return information
 
     def _probabilities(self, table: Table, rows: Ints) -> Floats:
@@ -155,7 +162,8 @@ class Bayes(Model):
 
     @classmethod
     def _from_state(cls, schema: Schema, state: State) -> Self:
-        classes, sizes = len(schema.classes), schema.level_counts
+        columns = schema.columns[: len(schema.columns) - len(schema.score_columns)]
+        classes, sizes = len(schema.classes), schema.level_counts[: len(columns)]
         shapes = {"totals": (classes,), "levels": (sizes.sum(), classes)}
         shapes |= dict.fromkeys(("weights", "means", "deviations"), (len(sizes), classes))
         parts = {name: state[name].astype(np.float64) for name in shapes}
@@ -166,7 +174,7 @@ class Bayes(Model):
         alpha, rows = float(state["alpha"]), int(state["rows"])
         require(0 <= alpha < math.inf, "alpha")
         require(rows > 0 and 0 < totals.sum() < math.inf, "totals")
-        require(not parts["weights"][[c.has_levels for c in schema.columns]].any(), "weights")
+        require(not parts["weights"][[c.has_levels for c in columns]].any(), "weights")
         by_column = tuple(np.split(levels, sizes.cumsum()[:-1]))
         counts = Counts(rows, totals, by_column, NormalMoments(*moments))
         return cls(schema=schema, counts=counts, alpha=alpha)

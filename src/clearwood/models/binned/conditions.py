@@ -8,11 +8,11 @@ import numpy as np
 from clearwood.data.schema import Column, Level, Schema
 from clearwood.models.binned.terms import MISSING, Axis, Term
 from clearwood.models.conditions import Condition, Interval, IsMissing, OneOf
-from clearwood.models.text import name_text, value_text
+from clearwood.models.text import column_text, name_text, value_text
 
 
 def term_name(schema: Schema, term: Term) -> str:
-    return " and ".join(name_text(schema.names[axis.column]) for axis in term.axes)
+    return " and ".join(column_text(schema.columns[axis.column]) for axis in term.axes)
 
 
 def bin_levels(column: Column, axis: Axis) -> list[list[Level]]:
@@ -33,7 +33,7 @@ def binary_value(column: Column, low: float, high: float) -> int | None:
 def range_text(column: Column, low: float, high: float, axis: Axis) -> str:
     """``low < value <= high``, as ``over 25, up to 40``, or in whole numbers ``26 to 40``."""
     if (value := binary_value(column, low, high)) is not None:
-        return f"= {value}"
+        return column.pattern.text("", holds=value == 1).strip() if column.pattern else f"= {value}"
     if axis.whole and math.isfinite(high - low):
         return " to ".join(dict.fromkeys(value_text(column, end) for end in (low + 1, high)))
     ends = ("over", low), ("up to", high)

@@ -71,6 +71,8 @@ class BinnedModel(Model):
             values = table.values[rows[part]]
             for term in self.terms:
                 totals[part] += term(values)
+            for index, output in self.schema.score_columns:
+                totals[part, output] += values[:, index]
         return totals
 
     def by_class(self, outputs: Floats) -> Floats:
@@ -83,10 +85,17 @@ class BinnedModel(Model):
         """The scores whose softmax is the probabilities."""
         return self.by_class(self.slope * totals) + self.offsets
 
-    @property
-    def used_columns(self) -> Bools:
+    def _tested_columns(self) -> Bools:
         used = [axis.column for term in self.terms for axis in term.axes]
         return np.isin(np.arange(len(self.schema.columns)), used)
+
+    def with_schema(self, schema: Schema) -> Self:
+        places = self.schema.places_in(schema).tolist()
+        terms = tuple(
+            replace(term, axes=tuple(replace(a, column=places[a.column]) for a in term.axes))
+            for term in self.terms
+        )
+        return replace(self, schema=schema, terms=terms)
 
     @property
     def specials(self) -> tuple[Array, Floats]:
@@ -148,6 +157,8 @@ class BinnedModel(Model):
         amounts = np.zeros(len(self.schema.columns))
         for term in self.terms:
             amounts[[axis.column for axis in term.axes]] += term.importance / len(term.axes)
+        for name, lexicon in self.schema.lexicons.items():
+            amounts[self.schema.positions[name]] += lexicon.spread
         return amounts
 
     def contributions(self, table: Table) -> Contributions:
@@ -157,6 +168,9 @@ class BinnedModel(Model):
             share = self.by_class(self.slope * term(table.values)) / len(term.axes)
             for axis in term.axes:
                 amounts[:, axis.column] += share
+        for index, output in self.schema.score_columns:
+            code = output if self.positive is None else self.positive
+            amounts[:, index, code] = table.values[:, index]
         return Contributions(self.class_scores(self.intercept), amounts, "log")
 
     def explainer(self, table: Table) -> Explainer:

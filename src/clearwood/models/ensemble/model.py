@@ -75,8 +75,7 @@ class Ensemble(Model):
         """Whether every member is one tree, so that importance is the fall in impurity."""
         return all(member.kind == "tree" for member in self.members)
 
-    @property
-    def used_columns(self) -> Bools:
+    def _tested_columns(self) -> Bools:
         return np.asarray(np.any([member.used_columns for member in self.members], axis=0))
 
     def _float32_tests(self) -> tuple[Array, Floats]:

@@ -134,8 +134,7 @@ class RuleSet(Model):
         """As :meth:`apply`, for rows of a table that has this schema."""
         return first_holding(self.premises, table, rows)
 
-    @property
-    def used_columns(self) -> Bools:
+    def _tested_columns(self) -> Bools:
         used = np.zeros(len(self.schema.columns), bool)
         for premise in self.premises:
             used[column_indexes(self.schema, premise.conditions)] = True

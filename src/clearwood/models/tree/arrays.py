@@ -10,7 +10,7 @@ import numpy as np
 from clearwood.arrays import Array, Bools, Floats, Ints
 from clearwood.data.float32 import misread_cuts
 from clearwood.data.sample import Sample
-from clearwood.data.schema import Level
+from clearwood.data.schema import Level, Schema
 from clearwood.data.table import Table
 from clearwood.kernels import routing
 from clearwood.kernels.nodes import BLEND, LEAF, LINEAR
@@ -154,13 +154,23 @@ class TreeArrays(Model):
             return [int(node["column"])]
         return list(map(int, self.pool[node["start"] + 1 : node["stop"] : 2]))
 
-    @property
-    def used_columns(self) -> Bools:
+    def _tested_columns(self) -> Bools:
         used = np.zeros(len(self.schema.columns), bool)
         used[self.nodes["column"][~self.is_leaf]] = True
         for index in np.flatnonzero(self.nodes["kind"] == LINEAR).tolist():
             used[self.columns_at(index)] = True
         return used
+
+    def with_schema(self, schema: Schema) -> Self:
+        if schema.names == self.schema.names:
+            return replace(self, schema=schema)
+        places, nodes, pool = self.schema.places_in(schema), self.nodes.copy(), self.pool.copy()
+        tests = ~self.is_leaf & (nodes["column"] >= 0)
+        nodes["column"][tests] = places[nodes["column"][tests]].clip(0)
+        for node in nodes[nodes["kind"] == LINEAR]:
+            columns = pool[node["start"] + 1 : node["stop"] : 2]
+            columns[:] = places[columns.astype(np.intp)]
+        return replace(self, schema=schema, nodes=nodes, pool=pool)
 
     def _float32_tests(self) -> tuple[Array, Floats]:
         places, columns = cuts_in_pool(self.nodes)

@@ -31,7 +31,9 @@ class SpelledOut(NamedTuple):
 def with_unseen(tree: AnyTree, unseen: Mapping[int, Unseen]) -> AnyTree:
     """With a branch for these values, less those that earlier tests keep away from the node."""
     tree, kept = replace(tree, unseen=unseen), {}
-    waiting: list[tuple[int, frozenset[tuple[int, int | None]]]] = [(0, frozenset())]
+    derived = range(tree.schema.given, len(tree.schema.columns))  # which are never missing
+    waiting: list[tuple[int, frozenset[tuple[int, int | None]]]]
+    waiting = [(0, frozenset((column, None) for column in derived))]
     for node, gone in waiting:  # a column and a level's code, or None for a missing value
         if not (conditions := tree.conditions(node)):
             continue

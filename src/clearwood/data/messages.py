@@ -1,0 +1,103 @@
+"""The cells of a column of free text, and the columns that are derived from them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from clearwood.arrays import Array, Floats
+from clearwood.data.free_text.counting import are_blank, as_texts, count_all, count_given
+from clearwood.data.free_text.patterns import Pattern
+from clearwood.data.schema import Column
+from clearwood.data.table import Memo
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_HANDFUL, _RARE_SHARE = 5, 0.1
+_BLOCK_ROWS = 2**15  # of messages that are worked on together, to bound the memory
+
+
+def fewest_messages(messages: int) -> int:
+    """Among so many, a pattern that fewer have is too rare to learn from or to name."""
+    return min(_HANDFUL, math.ceil(_RARE_SHARE * messages))
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Every pattern of some messages that a model could use. It knows no labels."""
+
+    patterns: Any  # as count_all gives them
+    counts: "csr_array"  # row x pattern
+    places: dict[Pattern, int] = field(default_factory=dict)  # of those that have been named
+
+    def named(self, places: Array) -> tuple[Pattern, ...]:
+        found = {self.patterns[at]: at for at in places.tolist()}
+        self.places.update(found)
+        return tuple(found)
+
+
+@dataclass(frozen=True, eq=False)
+class Messages:
+    """One for each row of a table."""
+
+    strings: Any  # an Arrow array, in which a missing message is empty
+    _memo: Memo = field(default_factory=Memo, init=False, repr=False)
+
+    @classmethod
+    def of(cls, cells: Any) -> Self:
+        return cls(as_texts(cells))
+
+    def __len__(self) -> int:
+        return len(self.strings)
+
+    def take(self, rows: Array | slice) -> "Messages":
+        return Messages(self.strings[rows] if isinstance(rows, slice) else self.strings.take(rows))
+
+    @property
+    def values(self) -> Floats:
+        """What stands for them in a table: NaN for a blank, and else 0."""
+        return np.where(are_blank(self.strings), np.nan, 0.0)
+
+    @cached_property
+    def keys(self) -> Array:
+        """A 64-bit hash of each, which its copies share."""
+        blocks = (self.strings[part].to_numpy(zero_copy_only=False) for part in self._blocks)
+        hashes = (pd.util.hash_array(block, categorize=False) for block in blocks)
+        return np.concatenate([np.empty(0, np.uint64), *hashes])
+
+    @property
+    def split(self) -> Split:
+        """Made once for all the folds. It leaves out what even a tenth of the rows would."""
+        least = fewest_messages(math.ceil(len(pd.unique(self.keys)) / 10))
+        return self._memo.get_or_build("split", lambda: Split(*count_all(self.strings, least)))
+
+    def counts(self, patterns: Sequence[Pattern], rows: slice = slice(None)) -> "csr_array":
+        """Row x pattern."""
+        split: Split | None = self._memo.get("split")
+        if split is not None and all(pattern in split.places for pattern in patterns):
+            counts = split.counts if len(self.strings[rows]) == len(self) else split.counts[rows]
+            return counts[:, [split.places[pattern] for pattern in patterns]]
+        return count_given(self.strings[rows], patterns)
+
+    def fill(self, values: Floats, columns: dict[int, Column]) -> None:
+        """Write these columns, which are derived from the messages, into ``values``."""
+        tests = {at: each.pattern for at, each in columns.items() if each.pattern is not None}
+        lexicon = next((each.lexicon for each in columns.values() if each.lexicon), None)
+        for rows in self._blocks:
+            if tests:
+                values[rows, list(tests)] = (self.counts(list(tests.values()), rows) > 0).toarray()
+            if lexicon:
+                counts = self.counts(lexicon.patterns, rows)
+                counts.sort_indices()  # so that a sum does not depend on the order of the words
+                scores = (counts if lexicon.counted else counts.sign()) @ lexicon.scores
+                for at in columns.keys() - tests.keys():
+                    values[rows, at] = scores[:, columns[at].output]
+
+    @property
+    def _blocks(self) -> list[slice]:
+        return [slice(at, at + _BLOCK_ROWS) for at in range(0, len(self), _BLOCK_ROWS)]

@@ -1,0 +1,79 @@
+"""The patterns that enough of a sample's messages have, and the rows to judge them on."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from clearwood.arrays import Array
+from clearwood.data.free_text.patterns import Pattern
+from clearwood.data.inner import fingerprints
+from clearwood.data.messages import Split, fewest_messages
+from clearwood.data.sample import Sample
+
+_MOST_ROWS = 30_000  # on which words are chosen
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """Of one column of free text. Copies of a message count once, and weights not at all."""
+
+    source: str
+    counts: csr_array  # the sample's rows x these patterns
+    _split: Split
+    _places: Array  # in the split
+
+    @classmethod
+    def of(cls, sample: Sample, source: str, kind: str | None = None) -> Self:
+        messages = sample.table.texts[source]
+        split = messages.split
+        counts = split.counts if len(sample) == len(messages) else split.counts[sample.rows]
+        is_first = ~pd.Series(messages.keys[sample.rows]).duplicated().to_numpy()
+        distinct = counts if is_first.all() else counts[is_first]
+        holders = np.bincount(distinct.indices, minlength=counts.shape[1])
+        kept = holders >= fewest_messages(int(is_first.sum()))
+        places = np.flatnonzero(kept if kind is None else kept & (split.patterns.kinds == kind))
+        return cls(source, counts if len(places) == len(kept) else counts[:, places], split, places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    @property
+    def kinds(self) -> Array:
+        return np.asarray(self._split.patterns.kinds[self._places])
+
+    @property
+    def present(self) -> csr_array:
+        """1 where a row has a pattern."""
+        counts = self.counts
+        return csr_array((np.ones(counts.nnz), counts.indices, counts.indptr), counts.shape)
+
+    def patterns(self, places: Array | None = None) -> tuple[Pattern, ...]:
+        return self._split.named(self._places if places is None else self._places[places])
+
+
+def thinned(sample: Sample) -> Sample:
+    """Of a long table, enough rows to stand for it. The others need not be split into words."""
+    if len(sample) <= _MOST_ROWS:
+        return sample
+    contents = fingerprints(sample.table)[sample.rows]
+    groups = pd.factorize(contents + sample.labels.astype(np.uint64))[0]
+    first = np.unique(groups, return_index=True)[1]
+    labels, totals = sample.labels[first], sample.class_totals
+    weights: Array = np.bincount(groups, sample.weights)
+    cases: Array = np.bincount(groups, sample.cases)
+    # Half of the room is shared equally among the classes, so that a rare one keeps its rows.
+    shares = weights / totals.sum() + weights / totals[labels] / np.count_nonzero(totals)
+    chances = np.maximum(shares * _MOST_ROWS / 2, len(first) <= _MOST_ROWS).clip(max=1)
+    kept = np.flatnonzero(contents[first] / 2.0**64 <= chances)
+    table = sample.table.take(sample.rows[first[kept]])
+    table = replace(table, labels=labels[kept], weights=cases[kept], weight_kind="counts")
+    return Sample(table, table.all_rows, (weights / chances)[kept])
+
+
+def as_evidence(sample: Sample) -> Sample:
+    """With weights that add up to Kish's number of cases: a resampled copy tells nothing new."""
+    weights = sample.weights
+    return sample.reweighted(weights * (weights.sum() / (weights**2 / sample.cases).sum()))
