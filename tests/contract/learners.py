@@ -25,6 +25,7 @@ STEADY = {
     "c45": cw.C45Classifier(),
     "cart": cw.CARTClassifier(),
     "compact": cw.CompactTreeClassifier(),
+    "auto": cw.AutoClassifier(),
     "oblique": cw.ObliqueTreeClassifier(),
     "bayes": cw.NaiveBayesClassifier(),
     "additive": cw.AdditiveClassifier(),

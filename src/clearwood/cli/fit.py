@@ -25,7 +25,7 @@ OptionalLearner = Annotated[
         "--learner",
         "-l",
         metavar="NAME",
-        help=f"One of {', '.join(FACTORIES)}.",
+        help=f"One of {', '.join(FACTORIES)}. auto gives the best model that fits on a page.",
         show_default=f"{DEFAULT}, or cart on a cluster",
     ),
 ]

@@ -19,9 +19,9 @@ class AutoClassifier(Classifier):
     max_size : int
         The most leaves, lines or rules.
     metric : str or None
-        What to choose by, such as ``"auc"``, ``"accuracy"`` or ``"log_loss"``. ``None`` is the
-        Brier score, which rewards both right decisions and a right ranking; or, with `costs`, the
-        cost.
+        What to choose by, such as ``"auc"``, ``"accuracy"`` or ``"log_loss"``. ``None`` is
+        accuracy, or the cost where there are `costs`, and with two classes also the AUC: 0.01 of
+        that counts as much as 2 points of accuracy, or 5% of the cost.
     min_samples_leaf : float
         The fewest rows in a leaf or on a line; below 1, a share of all the rows.
     monotone : dict, "auto" or None

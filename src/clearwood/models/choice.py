@@ -1,7 +1,7 @@
 """How a model was chosen among learners, and what a black box scored on the same rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from clearwood.data.schema import Schema
@@ -9,14 +9,8 @@ from clearwood.documents import Cell, Figure, Grid
 from clearwood.metrics import METRICS
 from clearwood.models.state import State, require
 
-BLACK_BOX, GUESSING = "black box", "guessing"
-NOUNS = {
-    "compact": "a tree",
-    "scorecard": "a card",
-    "ripper": "rules",
-    BLACK_BOX: "a black box",
-    GUESSING: "guessing",
-}
+TREE, CARD, RULES, BLACK_BOX, GUESSING = "compact", "scorecard", "ripper", "black box", "guessing"
+_NOUNS = {TREE: "a tree", CARD: "a card", RULES: "rules", BLACK_BOX: "a black box", GUESSING: ""}
 
 Lead = tuple[float, float, float]  # an advantage, and the ends of its 95% interval
 
@@ -26,54 +20,49 @@ class Choice:
     """All figures are of training rows that were held out from the models that scored them."""
 
     chosen: str  # the learner's name
-    metric: str  # what it was chosen by
-    shown: str  # the metric that is quoted beside it, since few can judge a Brier score
-    rows: int  # that were held out; 0 where there were too few to hold any out
-    scores: Mapping[str, Mapping[str, float]]  # by learner, black box and guessing; then by metric
-    leads: Mapping[str, Mapping[str, Lead]]  # of the chosen learner, over each of those
     barred: Mapping[str, str]  # by learner that stayed out: the setting that it cannot obey
-
-    @property
-    def runner_up(self) -> str | None:
-        rivals = [name for name in self.leads if name not in (BLACK_BOX, GUESSING)]
-        return min(rivals, key=lambda name: self.leads[name][self.metric][0], default=None)
+    rows: int = 0  # that were held out, if there were enough
+    runner_up: str | None = None
+    by_size: bool = False  # whether the runner-up was level with it, and larger
+    # By learner, black box and guessing; then by each metric that it was chosen by.
+    scores: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    leads: Mapping[str, Mapping[str, Lead]] = field(default_factory=dict)  # over each of those
 
     def sentences(self) -> list[str]:
-        chose = f"Auto chose {NOUNS[self.chosen]}"
-        if self.runner_up is None and self.barred:
-            chose += f", since nothing else obeys {' and '.join(sorted({*self.barred.values()}))}"
+        chose, rival = f"Auto chose {_NOUNS[self.chosen]}", self.runner_up
+        if len(self.barred) == 2:
+            settings = " and ".join(sorted(set(self.barred.values())))
+            chose += f", since nothing else keeps to {settings}"
         if not self.rows:
             return [f"{chose}. There are too few rows to compare models on held-out ones."]
-        if self.leads[GUESSING][self.metric][1] <= 0 and self.leads[GUESSING][self.shown][1] <= 0:
-            first = f"{chose}, but on {self.rows:,} held-out rows it did not clearly beat guessing."
-        elif (rival := self.runner_up) is None:
-            first = f"{chose}. On {self.rows:,} held-out rows its {self._score(self.shown)}."
-        else:
-            lead, low, _ = self.leads[rival][self.metric]
-            why = ", a clear lead" if low > 0 else ", a lead that chance could explain"
-            both = " and ".join(self._score(metric, rival) for metric in self.scores[rival])
-            first = (
-                f"{chose} over {NOUNS[rival]}{why if lead > 0 else ' as the simpler of equals'}: "
-                f"on {self.rows:,} held-out rows its {both}."
-            )
-        return [first, self._gain()]
+        held = f"{self.rows:,} held-out rows"
+        if not self._is_clear(GUESSING):
+            return [f"{chose}. On {held} it did not clearly beat guessing.", self._gain()]
+        if rival is not None:
+            chose += f" over {_NOUNS[rival]}"
+            if self.by_size:
+                chose += ", as the simpler of two that were level"
+            elif not self._is_clear(rival):
+                chose += ", by a lead that chance could explain"
+        scores = scores_text(self.scores[self.chosen], self.scores.get(rival or ""))
+        return [f"{chose}. On {held} it had {scores}.", self._gain()]
 
-    def _score(self, name: str, rival: str | None = None) -> str:
-        metric, own = METRICS[name], self.scores[self.chosen][name]
-        against = f" against {metric.text(self.scores[rival][name], own)}" if rival else ""
-        return f"{metric.title} was {metric.text(own)}{against}"
+    def _is_clear(self, over: str) -> bool:
+        return any(low > 0 for _, low, _ in self.leads[over].values())
 
     def _gain(self) -> str:
-        metric, score = METRICS[self.shown], self.scores[BLACK_BOX][self.shown]
-        lead, _, high = self.leads[BLACK_BOX][self.shown]
-        gain = "no gain"
-        if lead < 0 and metric.text(score) != metric.text(self.scores[self.chosen][self.shown]):
-            gain = f"a gain of {metric.difference_text(-lead, score)}"
-            gain += " that chance could explain" * (high >= 0)
-        return (
-            f"A quick black box's {metric.title} was {metric.text(score)}, {gain}. "
-            "A tuned one may do better."
-        )
+        """It is quick, so what it gains is the least that a black box would."""
+        gains, is_clear = [], False
+        for name, (lead, _, high) in self.leads[BLACK_BOX].items():
+            metric, like = METRICS[name], self.scores[BLACK_BOX][name]
+            if lead < 0 and (text := metric.difference_text(-lead, like)) != metric.difference_text(
+                0, like
+            ):
+                gains.append(f"{text} in {metric.title}")
+                is_clear |= high < 0
+        gain = " and ".join(gains) or "nothing"
+        doubt = ", which chance could explain" if gains and not is_clear else ""
+        return f"A quick black box gained {gain}{doubt}; a tuned one may gain more."
 
     def grid(self) -> Grid:
         metrics = [METRICS[name] for name in self.scores[self.chosen]]
@@ -86,7 +75,8 @@ class Choice:
         ]
         caption = (
             f"On {self.rows:,} training rows, held out from models that learned from the others. "
-            "The black box is a small forest, averaged with the readable models."
+            "The black box is a small forest, blended with the chosen model. These figures made "
+            "the choice, so they flatter it a little; an estimate repeats the choice in each fold."
         )
         return Grid("How it was chosen", ["Learner", *(m.heading for m in metrics)], rows, caption)
 
@@ -95,16 +85,16 @@ class Choice:
             if name not in self.leads:
                 return None
             return {
-                metric: {"value": sign * lead, "interval": sorted(sign * end for end in ends)}
+                metric: {"value": sign * lead + 0.0, "interval": sorted(sign * x for x in ends)}
                 for metric, (lead, *ends) in self.leads[name].items()
             }
 
         return {
             "chosen": self.chosen,
-            "metric": self.metric,
+            "runner_up": self.runner_up,
+            "level": self.by_size,
             "held_out_rows": self.rows,
             "scores": self.scores,
-            "runner_up": self.runner_up,
             "lead": lead_over(self.runner_up),
             "black_box_gain": lead_over(BLACK_BOX, -1),
             "barred": self.barred,
@@ -112,8 +102,13 @@ class Choice:
 
     @classmethod
     def from_state(cls, schema: Schema, state: State) -> Self:
-        chosen, rows, barred = state["chosen"], state["rows"], dict(state["barred"])
-        metrics = list(dict.fromkeys([state["metric"], state["shown"]]))
+        chosen, barred, rows, rival = (state[k] for k in ("chosen", "barred", "rows", "runner_up"))
+        require(type(rows) is int and all(map(str.isidentifier, barred.values())), "choice")
+        names = {*state["scores"], *filter(None, [chosen, rival]), BLACK_BOX, GUESSING}
+        require(names | {chosen, *barred} <= _NOUNS.keys(), "learner")
+        if not rows:
+            return cls(chosen, barred)
+        metrics = [METRICS[name].name for name in state["scores"][chosen]]
         scores = {
             name: {metric: float(own[metric]) for metric in metrics}
             for name, own in state["scores"].items()
@@ -123,12 +118,17 @@ class Choice:
             for name in scores
             if name != chosen
         }
-        require({chosen, *scores, *barred} <= NOUNS.keys() and {*metrics} <= METRICS.keys(), "name")
-        require(all(setting.isidentifier() for setting in barred.values()), "setting")
-        require(
-            type(rows) is int and (not rows or {chosen, BLACK_BOX, GUESSING} <= {*scores}), "choice"
-        )
-        return cls(chosen, state["metric"], state["shown"], rows, scores, leads, barred)
+        require(names == scores.keys(), "learner")
+        return cls(chosen, barred, rows, rival, bool(state["by_size"]), scores, leads)
+
+
+def scores_text(scores: Mapping[str, float], others: Mapping[str, float] | None) -> str:
+    """Such as ``AUC 0.810 against 0.774, and accuracy 80.1% against 79.5%``."""
+    return (", and " if others else " and ").join(
+        f"{METRICS[name].title} {METRICS[name].text(score)}"
+        + (f" against {METRICS[name].text(others[name], score)}" if others else "")
+        for name, score in scores.items()
+    )
 
 
 def _lead(advantage: float, low: float, high: float) -> Lead:

@@ -20,6 +20,7 @@ from clearwood.models.file import save
 from clearwood.models.model import Model
 from clearwood.models.text import name_text, percent_text
 from clearwood.validation.estimates import with_estimate
+from clearwood.workflow.advising import card_advice
 from clearwood.workflow.cluster import cluster_client
 from clearwood.workflow.learners import fit_record, learner_name, make_candidate
 from clearwood.workflow.options import EstimateOptions, LearnOptions, TableOptions, flag, grouped
@@ -62,8 +63,8 @@ def fit(
     target : str or array-like of shape (n_rows,)
         The column to predict, or each row's class. None takes the class of an ARFF or C4.5 file.
     learner : str or estimator, default=None
-        A name, such as ``"scorecard"``, or an estimator, which is not changed. None is
-        ``"compact"``, or ``"cart"`` on a cluster.
+        A name or an estimator, which is not changed. ``"auto"`` gives the best model that fits on a
+        page. None is the tree ``"compact"``, or ``"cart"`` on a cluster.
     estimate : bool, default=True
         Whether to cross-validate the learner. Above 10,000 rows, a holdout is used.
     method : str, default=None
@@ -104,7 +105,7 @@ def fit(
     set : dict
         Settings of the learner: ``{"max_depth": 4}``.
     max_leaves : int
-        The most leaves in a tree.
+        The most leaves in a tree; for ``"auto"``, the most leaves, lines or rules.
     min_leaf : float
         The fewest rows in a leaf or, below 1, their share of all.
     rising, falling : str or list of str
@@ -163,7 +164,7 @@ def fit(
             training = partitioned.read_partitions(client, data, target, reading)
 
         # Fit. The model is saved and shown at once, so that no end of the estimate can lose it.
-        learner = DEFAULT if learner is None else learner
+        is_default, learner = learner is None, DEFAULT if learner is None else learner
         candidate = make_candidate(learner, learning, training.schema)
         model = training.fit(candidate)
         if record := fit_record(learner, learning, reading, training.schema):
@@ -187,8 +188,12 @@ def fit(
         model = with_findings(with_estimate(model, evaluation) if evaluation else model, findings)
         if output and model is not unmeasured:
             save(model, output)
+        advises = is_default and not asked
+        advice = card_advice(training, learning, evaluation) if evaluation and advises else None
 
-    result = Fit(model=model, evaluation=evaluation, findings=findings, learner=candidate.name)
+    result = Fit(
+        model=model, evaluation=evaluation, findings=findings, learner=candidate.name, advice=advice
+    )
     note_findings(findings)
     note_rare_class(training.sample, learning)
     if output:
@@ -211,6 +216,8 @@ class Fit(Result):
         What could mislead in the table.
     learner : str
         The learner's name.
+    advice : str or None
+        Where no learner was named: that a card would be clearly better than the tree, if it would.
 
     Examples
     --------
@@ -224,9 +231,11 @@ class Fit(Result):
     evaluation: Evaluation | None
     findings: tuple[Finding, ...]
     learner: str
+    advice: str | None = None
 
     def document(self) -> Document:
-        return model_document(self.model, self.evaluation)
+        document = model_document(self.model, self.evaluation)
+        return replace(document, verdict=[*document.verdict, *filter(None, [self.advice])])
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -234,6 +243,7 @@ class Fit(Result):
             **self.model.to_dict(),
             "estimate": self.evaluation and self.evaluation.to_dict(),
             "findings": plain(findings_json(self.findings)),
+            "advice": self.advice,
         }
 
     def __getattr__(self, name: str) -> Any:

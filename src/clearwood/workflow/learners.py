@@ -159,7 +159,11 @@ def shared_out(
             settings[entry][key] = value | mine if by_column else mine
     own = {entry: replace(options, settings=settings[entry]) for entry in entries}
 
-    trees = [entry for entry in entries if budget_of(known[entry]) is LEAVES]
+    trees = [
+        entry
+        for entry in entries
+        if budget_of(known[entry]) is LEAVES or "max_size" in known[entry]
+    ]
     leafy = [entry for entry in entries if known[entry] & {"min_samples_leaf", "estimator"}]
     constrained = [e for e, (learner, _) in entries.items() if _key_of("monotone", learner, own[e])]
     if options.max_leaves is not None:
@@ -174,7 +178,7 @@ def shared_out(
         receivers(name, leafy, f"{name} is for trees, and none is among the learners.")
 
     for entry in entries:
-        if entry not in trees or "max_leaf_nodes" in settings[entry]:
+        if entry not in trees or settings[entry].keys() & {"max_leaf_nodes", "max_size"}:
             own[entry] = replace(own[entry], max_leaves=None)
         if entry not in leafy or any(key.endswith("min_samples_leaf") for key in settings[entry]):
             own[entry] = replace(own[entry], min_leaf=None)
@@ -200,7 +204,7 @@ def _settings(learner: Any, options: LearnOptions, schema: Schema) -> dict[str, 
                 f"{flag(option)} and {flag('set')} {setting} differ. Give only one."
             )
 
-    for option, setting, value in _leaf_limits(options):
+    for option, setting, value in _leaf_limits(options, known):
         if not known.keys() & {setting, "estimator"}:
             raise ClearwoodError(
                 f"{flag(option)} is for trees; the learner {name!r} has no leaves."
@@ -259,10 +263,16 @@ def _with_settings(estimator: Any, settings: Mapping[str, Any]) -> Any:
         ) from None
 
 
-def _leaf_limits(options: LearnOptions) -> Iterator[tuple[str, str, float]]:
+def _leaf_limits(
+    options: LearnOptions, known: Mapping[str, Any]
+) -> Iterator[tuple[str, str, float]]:
     """The option, the setting and the value of each that is given."""
     if options.max_leaves is not None:
-        yield "max_leaves", "max_leaf_nodes", options.max_leaves
+        yield (
+            "max_leaves",
+            "max_size" if "max_size" in known else "max_leaf_nodes",
+            options.max_leaves,
+        )
     if options.min_leaf is not None:
         check_number(flag("min_leaf"), options.min_leaf, 0, above=True)
         yield "min_leaf", "min_samples_leaf", float(options.min_leaf)

@@ -1,0 +1,91 @@
+"""Which of two sets of predictions is the better, and the rows that are enough to tell."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from clearwood.arrays import Floats
+from clearwood.data.inner import inner_folds
+from clearwood.data.sample import Sample
+from clearwood.metrics import METRICS, Metric, Predictions, Scoring
+from clearwood.metrics.intervals import REFIT_INFLATION, Z, variance
+from clearwood.models.choice import Lead
+
+_LEVEL = 0.2  # of a metric's margin: 0.002 of AUC, or 0.4 points of accuracy
+_TINY = 1e-12
+
+
+@dataclass(frozen=True)
+class Judge:
+    """The metrics by which predictions of the same rows are compared. Each counts in units of its
+    margin, so that 0.01 of AUC is worth 2 points of accuracy."""
+
+    metrics: Sequence[Metric]
+    scoring: Scoring
+
+    @classmethod
+    def usual(cls, classes: int, scoring: Scoring) -> Self:
+        """By the decisions and, where there are two classes, by the ranking too."""
+        names = ["auc"] * (classes == 2) + ["accuracy" if scoring.costs is None else "cost"]
+        return cls([METRICS[name] for name in names], scoring)
+
+    def scores(self, tested: Predictions) -> dict[str, float]:
+        return {metric.name: metric.score(tested, self.scoring) for metric in self.metrics}
+
+    def leads(self, first: Predictions, second: Predictions) -> dict[str, Lead]:
+        """By metric, how much better the first is."""
+        leads = {}
+        for metric in self.metrics:
+            lead, terms = self._lead(metric, first, second)
+            reach = Z * math.sqrt(REFIT_INFLATION * variance(first, terms))
+            leads[metric.name] = lead, lead - reach, lead + reach
+        return leads
+
+    def advantage(self, first: Predictions, second: Predictions) -> tuple[float, float]:
+        """The first's lead over all the metrics, in margins, and its standard error."""
+        total, terms = 0.0, np.zeros(len(first))
+        for metric in self.metrics:
+            margin = max(_TINY, *(metric.margin_behind(x, self.scoring) for x in (first, second)))
+            lead, own = self._lead(metric, first, second)
+            total, terms = total + lead / margin, terms + own / margin
+        return total, math.sqrt(variance(first, terms))
+
+    def beats(self, first: Predictions, second: Predictions) -> bool:
+        """Whether the two are not level. A lead within its standard error needs the log loss to
+        agree: lines that fit noise often rank held-out rows better by luck, but seldom do that."""
+        lead, error = self.advantage(first, second)
+        agrees = self._lead(METRICS["log_loss"], first, second)[0] > 0
+        return lead > error + _TINY or (lead > _LEVEL and agrees)
+
+    def clearly_beats(self, first: Predictions, second: Predictions) -> bool:
+        lead, error = self.advantage(first, second)
+        return lead > max(Z * error, _LEVEL)
+
+    def _lead(
+        self, metric: Metric, first: Predictions, second: Predictions
+    ) -> tuple[float, Floats]:
+        """With each row's term in it. A metric that these rows leave undefined gives no lead."""
+        lead = metric.score(first, self.scoring) - metric.score(second, self.scoring)
+        if math.isnan(lead):
+            return 0.0, np.zeros(len(first))
+        terms = metric.influence(first, self.scoring) - metric.influence(second, self.scoring)
+        return round(metric.sign * lead, 12) + 0.0, metric.sign * terms
+
+
+def thinned(sample: Sample, most: int, rng: np.random.Generator) -> Sample:
+    """To about so many rows. A rare class keeps its rows, and the classes keep their shares."""
+    if len(sample) <= most:
+        return sample
+    counts = np.bincount(sample.labels)
+    room = most * (counts / counts.sum() + 1 / np.count_nonzero(counts)) / 2
+    weights, scales = np.zeros(len(sample)), []
+    for code in np.flatnonzero(counts):
+        whole = part = sample.reweighted(sample.weights * (sample.labels == code))
+        if (parts := round(counts[code] / room[code])) > 1:
+            part = next(inner_folds(whole, parts, rng), (whole, whole))[1]
+        scales.append(whole.weights.sum() / part.weights.sum())
+        weights[sample.rows.searchsorted(part.rows)] = part.weights * scales[-1]
+    return sample.reweighted(weights / min(scales))
