@@ -16,13 +16,13 @@ from clearwood.editing.decisions import (
     set_reason_texts,
     set_threshold,
     set_tiers,
-    set_unknown,
     tune_threshold,
 )
 from clearwood.editing.effects import measured
 from clearwood.editing.profiles import reprofiled
 from clearwood.editing.rows import GivenRows, rows_wanted
 from clearwood.editing.trees import edit_tree, recount_tree
+from clearwood.editing.unknown import set_unknown
 from clearwood.errors import ClearwoodError, option
 from clearwood.learners.settings import check_flag
 from clearwood.models.binned.model import BinnedModel

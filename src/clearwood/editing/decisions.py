@@ -18,7 +18,6 @@ from clearwood.models.decision import Decision, cost_matrix
 from clearwood.models.model import Model
 from clearwood.models.risk_text import class_text
 from clearwood.models.text import name_text, number_text
-from clearwood.models.unknown import check_unknown
 
 
 def set_costs(model: Model, rows: GivenRows, costs: Any) -> Model:
@@ -51,11 +50,6 @@ def set_threshold(model: Model, rows: GivenRows, positive: Any, threshold: Any) 
     if threshold is None or isinstance(threshold, str):
         return model
     return _with_threshold(model, float(threshold))
-
-
-def set_unknown(model: Model, rows: GivenRows, policy: Any) -> Model:
-    check_unknown(policy)
-    return model.with_unknown(policy).edited(f"Set the rule for unknown values to {policy}.")
 
 
 def set_base_rate(model: Model, rows: GivenRows, rate: Any) -> Model:

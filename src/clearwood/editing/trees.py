@@ -171,6 +171,8 @@ def _subtree(
         )
         return None
     learner = Compact(max_leaf_nodes=most_leaves, max_depth=depth, min_samples_leaf=max(least, 1))
+    if tree.unknown == "riskiest":  # or it might send new levels down a branch
+        learner = replace(learner, unknown="riskiest")
     if bound := tree.monotone:
         ways = {tree.schema.names[at]: direction_name(way) for at, way in bound.directions.items()}
         learner = replace(learner, monotone=ways, positive=tree.schema.classes[bound.positive])
