@@ -224,3 +224,24 @@ def test_a_script_says_when_an_edit_lacks_its_own_rows(scripted):
     card = cw.edit(cw.ScorecardClassifier().fit(X, y), *newer, calibrate=True)
     with pytest.warns(UserWarning, match="Without rows_1"):
         scripted(card)["build"](X, y)
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        lambda X, y, bins: cw.ScorecardClassifier(bins=bins).fit(X, y).model_,
+        lambda X, y, bins: (
+            cw.fit(X, y, learner="scorecard", set={"bins": bins}, estimate=False).model
+        ),
+        lambda X, y, bins: cw.edit(cw.ScorecardClassifier().fit(X, y), X, y, bins=bins),
+        lambda X, y, bins: cw.edit(
+            cw.CARTClassifier(max_depth=1).fit(X, y), X, y, split={0: ("home", bins["home"])}
+        ),
+    ],
+)
+def test_new_rows_may_lack_a_level_that_is_named(scripted, made):
+    X, y = loans()
+    model = made(X, y, {"home": [["own", ODD], ["rent"]]})
+    build, kept = scripted(model)["build"], X["home"] != ODD
+    assert_same(build(X, y), model, X)
+    assert "home" in build(X[kept], y[kept]).unknown_values(X[:1])

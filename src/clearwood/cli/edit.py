@@ -39,6 +39,13 @@ def edit(
     ] = None,
     add: Annotated[Several, _card(metavar="COL,...", help="Put columns in the card.")] = None,
     drop: Annotated[Several, _card(metavar="COL,...", help="Take columns out of it.")] = None,
+    direction: Annotated[
+        Several,
+        _card(
+            metavar="COL=WAY",
+            help="Hold a column's risk to rising, falling, peak or valley. COL= frees it.",
+        ),
+    ] = None,
     points: Annotated[
         Several, _card(metavar="N=POINTS", help="Set and pin a line's points. N= frees them.")
     ] = None,
@@ -105,6 +112,9 @@ def edit(
             "of the reasons.",
         ),
     ] = None,
+    measure: Annotated[
+        bool, _any(" /--no-measure", help="Skip measuring what the edit cost or gained on DATA.")
+    ] = True,
     as_json: Json = False,
 ) -> None:
     """Change a model by hand. show --lines numbers a card's lines, and --nodes a tree's nodes."""
@@ -116,6 +126,7 @@ def edit(
         bins=flags.by_key("--bins", bins, flags.read_bins, schema),
         add=column_names(add, schema.input_names),
         drop=column_names(drop, schema.input_names),
+        monotone=flags.by_key("--direction", direction, flags.read_direction, schema),
         points=flags.by_key("--points", points, flags.read_points, schema),
         prune=prune,
         split=flags.by_key("--split", split, flags.read_split, schema),
@@ -130,6 +141,7 @@ def edit(
         positive=positive,
         max_leaves=max_leaves,
         unknown=unknown,
+        measure=measure,
     )
     edited = clearwood.edit(loaded, data, options.pop("target", None), output=output, **options)
     if as_json:

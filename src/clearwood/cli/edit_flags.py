@@ -58,6 +58,11 @@ def read_bins(text: str, schema: Any) -> tuple[str, Any]:
     return name, (given,) if column.has_levels else _cuts("--bins", text, given)
 
 
+def read_direction(text: str, schema: Any) -> tuple[str, str | None]:
+    name, given = _column_and_rest("--direction", text, schema, "income=falling")
+    return name, given or None
+
+
 def read_reason_text(text: str, schema: Any) -> tuple[str | int, Any]:
     """A code has no space in it, so a wording without one may hold a colon."""
     name, given = _column_and_rest("--reason-text", text, schema, "'debt=R07:Debt is high'")

@@ -15,6 +15,7 @@ from clearwood.models.source import INDENT, Call, Code, Source, comment
 _X, _Y, _MODEL, _WEIGHTS = map(Code, ("X", "y", "model", "sample_weight"))
 _BY_USE = {"drop": True, "add": False}  # whether the model must be using the columns named
 _OF_TUPLES = ("split", "reason_texts")  # which a record holds as lists
+_HOLDING_SETTINGS = ("set", "learner", "estimator")
 
 _OPENING = '"""Fits a Clearwood model again, and repeats its edits: ``model = build(X, y)``."""'
 
@@ -61,15 +62,19 @@ _NODES = r'''def node(model, *path):
     )'''
 
 _LEVELS = '''\
-def present(X, column, groups):
-    """The groups, less any levels that these rows lack. None stands for missing values."""
+def present(X, column, levels, model=None):
+    """These levels or groups, less any that both the rows and the model lack."""
 
     def spelled(value):
         return str(value).strip().casefold().removesuffix(".0")
 
-    found = {spelled(value) for value in X[column].dropna().unique()}
-    kept = ([x for x in group if x is None or spelled(x) in found] for group in groups)
-    return [group for group in kept if group]'''
+    def kept(entries):
+        entries = [kept(x) if isinstance(x, list) else x for x in entries]
+        return [x for x in entries if (x if isinstance(x, list) else spelled(x) in known)]
+
+    own = [x.levels for x in model.schema.columns if x.name == column] if model else []
+    known = set(map(spelled, [None, *X[column].dropna().unique(), *sum(own, ())]))
+    return kept(levels)'''
 
 _HELPERS = {"line": _LINES, "those": _COLUMNS, "node": _NODES, "present": _LEVELS}
 
@@ -220,30 +225,31 @@ def edit_lines(
         rows, keywords["sample_weight"] = [Code("X_edit"), Code("y_edit")], Code("weights")
     elif record.had_rows:
         rows, keywords["sample_weight"] = [_X, _Y], _WEIGHTS
-    keywords = _with_present_levels(keywords, schema, rows[0] if rows else _X)
+    keywords = _with_present_levels(keywords, schema, rows[0] if rows else _X, _MODEL)
     yield source.statement("model = ", Call("cw.edit", (_MODEL, *rows), keywords))
 
 
-def _with_present_levels(settings: Any, schema: Schema, rows: Code = _X) -> Any:
-    """With each grouping in ``bins``, at any depth, as a call that drops the levels that new rows
-    lack. Named in ``bins``, those would be refused as slips."""
+def _with_present_levels(settings: Any, schema: Schema, rows: Code = _X, *model: Code) -> Any:
+    """With the levels in ``bins`` and ``split``, at any depth, as a call that drops those that new
+    rows lack. They would be refused as slips."""
     if isinstance(settings, FitRecord):
-        return replace(settings, settings=_with_present_levels(settings.settings, schema, rows))
+        return replace(settings, settings=_with_present_levels(settings.settings, schema))
     if not isinstance(settings, Mapping) or not schema.named:
         return settings
     nominal = {c.name for c in schema.columns if c.kind is Kind.NOMINAL and not c.declared}
 
-    def grouping(name: Any, entries: Any) -> Any:
-        if name not in nominal or not isinstance(entries, list):
-            return entries
-        return Call("present", (rows, name, [x if isinstance(x, list) else [x] for x in entries]))
+    def levels(name: Any, given: Any) -> Any:
+        is_listed = name in nominal and isinstance(given, list)
+        return Call("present", (rows, name, given, *model)) if is_listed else given
 
-    return {
-        key: {name: grouping(name, entries) for name, entries in value.items()}
-        if str(key).rpartition("__")[2] == "bins" and isinstance(value, Mapping)
-        else _with_present_levels(value, schema, rows)
-        for key, value in settings.items()
-    }
+    def setting(key: str, value: Any) -> Any:
+        if key.rpartition("__")[2] == "bins" and isinstance(value, Mapping):
+            return {name: levels(name, given) for name, given in value.items()}
+        if key == "split" and isinstance(value, Mapping):
+            return {at: (x[0], levels(x[0], x[1]), *x[2:]) for at, x in value.items()}
+        return _with_present_levels(value, schema) if key in _HOLDING_SETTINGS else value
+
+    return {key: setting(key, value) for key, value in settings.items()}
 
 
 def _restoring_lines(source: Source, record: EditRecord, schema: Schema) -> Iterator[str]:
@@ -254,7 +260,7 @@ def _restoring_lines(source: Source, record: EditRecord, schema: Schema) -> Iter
             found = [Call("find_line", (_MODEL, column, text)) for text in texts]
             yield source.statement("if None in ", found) + ":"
             keywords = {"bins": {column: bins}, "sample_weight": _WEIGHTS}
-            keywords = _with_present_levels(keywords, schema)
+            keywords = _with_present_levels(keywords, schema, _X, _MODEL)
             yield source.statement("model = ", Call("cw.edit", (_MODEL, _X, _Y), keywords), 2)
 
 
