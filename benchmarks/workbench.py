@@ -77,7 +77,8 @@ def timed(work):
 
 
 def measure(session, learner):
-    print(f"{learner}: start {timed(lambda: (session.start('bad', learner=learner), session.wait())):.1f} s")
+    start = timed(lambda: (session.start("bad", learner=learner), session.wait()))
+    print(f"{learner}: {start:.1f} s to start, with both rivals")
     session.scores()
     for name, action in (tree_actions if learner == "tree" else card_actions)(session):
         seconds = timed(lambda action=action: (action(), session.scores()))

@@ -27,6 +27,14 @@ def pytest_collection_finish():
     gc.set_threshold(50_000)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_home(tmp_path_factory):
+    """No test keeps work in the user's own data folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CLEARWOOD_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def examples():
     return Path(__file__).parents[1] / "examples"

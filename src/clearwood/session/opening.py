@@ -24,7 +24,9 @@ from clearwood.workflow.options import FileOptions, is_path
 from clearwood.workflow.reading import column_named, read_rows
 
 _MOST_LEVELS, _MOST_CLASSES, _MOST_WORDS, _LONGEST_CELL = 50, 50, 20, 200
-_LIKELY_TARGET = re.compile(r"class|target|label|outcome|y|default|bad|churn|status", re.IGNORECASE)
+_LIKELY_TARGET = re.compile(
+    r"class|target|label|outcome|y|default|bad|churn|status|survived", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +42,12 @@ class Opened:
     def read(cls, data: Any, options: Mapping[str, Any]) -> Self:
         """Without options, a file is read as it was when work on it was last started."""
         path, known = Path(data).expanduser().absolute() if is_path(data) else None, State()
-        unset = dict.fromkeys(options)
+        unset, is_given = dict.fromkeys(options), any(x is not None for x in options.values())
         options = recorded({name: x for name, x in options.items() if x not in (None, "", [], ())})
         if path is not None and path.is_file():
             known = _file_record(path).read()[1]
-            options = options or {
-                k: x for k, x in known.get("options", {}).items() if x is not None
-            }
+            if not is_given:
+                options = {k: x for k, x in known.get("options", {}).items() if x is not None}
         with gathering_warnings() as warned:
             rows = read_rows(data, FileOptions(**options))
         if not len(frame := rows.frame):
@@ -181,12 +182,10 @@ def _columns(frame: pd.DataFrame) -> Iterator[TableColumn]:
 
 
 def _likely_target(rows: Reading, columns: tuple[TableColumn, ...]) -> str | None:
-    """The file's own; or else, from the right, one named like a target, or of two classes."""
-    able = [each for each in reversed(columns) if each.can_be_target]
-    named = [each for each in able if _LIKELY_TARGET.fullmatch(each.name)]
-    last = [each for each in able[:1] if each is columns[-1] and each.kind != "numeric"]
-    binary = [each for each in able if each.distinct == 2]
-    return rows.target or next((each.name for each in (*named, *last, *binary, *able)), None)
+    """The file's own, one named like a target, or a last column of two classes."""
+    named = (x for x in reversed(columns) if x.can_be_target and _LIKELY_TARGET.fullmatch(x.name))
+    last = [each for each in columns[-1:] if each.distinct == 2]
+    return rows.target or next((each.name for each in (*named, *last)), None)
 
 
 def page_of(frame: pd.DataFrame, rows: Any, start: int, count: int) -> Rows:
