@@ -33,6 +33,7 @@ from clearwood.learners.scorecard.fixed_bins import (
     placed_missing,
     with_blanks_expected,
 )
+from clearwood.learners.scorecard.odds import with_odds_intervals
 from clearwood.learners.scorecard.screening import screened
 from clearwood.learners.scorecard.selection import USUAL_LINES, CardLimits
 from clearwood.learners.scorecard.sums import AdditiveTeacher
@@ -119,6 +120,7 @@ class ScorecardLearner:
                 most = self.max_columns or len(columns)
                 limits = CardLimits(self.max_lines, most, len(schema.columns))
                 card, lookups = filled(card, rows, task, teacher, columns, limits, self.max_points)
+            card = with_odds_intervals(card, task.likelihood.rows, lookups, fixed)
             full = card.size + 1 >= self.max_lines or len(card.terms) == self.max_columns
             considered = screened(card, task, lookups, smooth.contrary, full=full)
             card = replace(card, schema=with_blanks_expected(schema, placed), candidates=considered)

@@ -27,8 +27,10 @@ from clearwood.models.scorecard.model import Scorecard
 # Of a normal prior around the card's own log odds. It keeps a line with no events finite.
 _PRECISION = 0.04
 _MOST_STEPS, _LONGEST_STEP, _LAST_STEP = 12, 2.0, 0.3  # in log odds
-_CHOSEN = 2.3  # standard errors on each side, for lines that were chosen
-_CUTS = 10  # about so many independent tries go into the cuts of one column
+# For lines that were chosen, in standard errors: the least reach on each side, and how far past a
+# ratio of 1 an interval goes where noise could have made the line.
+_CHOSEN, _PAST_ONE = 2.3, 0.5
+_TRIES = 2_500  # for each column, about the pairs of cuts that a line is chosen from
 
 
 def with_odds_intervals(
@@ -48,12 +50,13 @@ def with_odds_intervals(
 
 
 def _ends(estimates: Floats, errors: Floats, chosen: Array, columns: int) -> tuple[Floats, Floats]:
-    """A search favours lines that chance has pushed away from a ratio of 1. So the end on that side
-    reaches further: as far as the best of so many tries on noise, unless the line is well beyond.
+    """A search favours lines that chance has pushed away from a ratio of 1. So an interval takes in
+    1 unless its line beats the best of as many tries on noise, and narrows the further it does so.
     """
-    noise = math.sqrt(_CHOSEN**2 + 2 * math.log(_CUTS * columns) - 2)
+    noise = math.sqrt(2 * math.log(_TRIES * columns))
     z = np.abs(estimates) / np.where(errors > 0, errors, 1.0)
     inward = _CHOSEN + (noise - _CHOSEN) * (noise / np.maximum(z, noise)) ** 2
+    inward = np.minimum(inward, np.maximum(z + _PAST_ONE, _CHOSEN))
     inward, outward = (errors * np.where(chosen, reach, Z) for reach in (inward, _CHOSEN))
     below, above = np.where(estimates > 0, [inward, outward], [outward, inward])
     return estimates - below, estimates + above

@@ -21,10 +21,12 @@ from clearwood.learners.scorecard.additive_refit import refitted_terms
 from clearwood.learners.scorecard.changes import Changes, fit_settings
 from clearwood.learners.scorecard.fitting import Task
 from clearwood.learners.scorecard.fixed_bins import check_least_size, least_cases
+from clearwood.learners.scorecard.odds import with_odds_intervals
 from clearwood.learners.scorecard.pins import most_points, same_bins, with_points
 from clearwood.learners.scorecard.refitted_points import HeldLines, refitted_points
 from clearwood.learners.scorecard.screening import in_card, repeats
 from clearwood.learners.scorecard.sums import OneAgainstRest, pair_sums
+from clearwood.learners.settings import by_column
 from clearwood.models.additive.model import Additive
 from clearwood.models.binned.conditions import bin_texts
 from clearwood.models.binned.terms import MISSING, Axis, Term
@@ -130,10 +132,15 @@ def _refitted_card(card: Scorecard, changes: Changes, trial: bool) -> Scorecard:
         directions=directions,
         pinned=frozenset(by_hand),
         pair_weights=None,
+        odds_intervals=(),
     ).with_line_points(by_hand)
     if trial:
         return fitted
-    pairs = pair_sums(rows, range(len(grids)), [np.arange(grid.size) for grid in grids])[0]
+    lookups = {place: np.arange(grid.size) for place, grid in enumerate(grids)}
+    pairs = pair_sums(rows, [*lookups], [*lookups.values()])[0]
+    # Lines that are drawn after seeing the rows are chosen too, if by hand.
+    given = by_column(card.schema, "bins", fit_settings(card).get("bins")).keys() - changes.fixed
+    fitted = with_odds_intervals(fitted, task.likelihood.rows, lookups, given)
     return replace(fitted, pair_weights=pairs, candidates=_candidates(card, fitted, changes))
 
 
