@@ -1,9 +1,10 @@
 """How often ``validate`` raises a false alarm, how large a shift it catches, and what it costs.
 
-python -m benchmarks.validation [alarms] [power] [tables] [profile] [speed]
+python -m benchmarks.validation [alarms] [power] [tables] [profile] [speed] [segments] [review]
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit, ndtri
 
 import clearwood as cw
 from benchmarks.risk import risk_tables
@@ -157,6 +159,113 @@ def speed():
                 print(f"  {name:<40}{seconds:6.1f} s {megabytes:6.0f} MB", flush=True)
 
 
+def scored_table(rows, rng, width=20, conditions=0, spread=0.5):
+    """Rows with a ``risk`` of about 10%, their labels, and which of them are a planted segment.
+
+    That is a tenth of the rows, under so many ``conditions``, at twice the risk. The columns are
+    numbers, whole numbers, levels and numbers with blanks, in turn.
+    """
+    columns, inside, share = {}, np.ones(rows, bool), 0.1 ** (1 / max(conditions, 1))
+    planted = rng.choice(width, conditions, replace=False)
+    for at in range(width):
+        ranks = rng.random(rows)
+        if at in planted:
+            inside &= ranks < share
+        if at % 4 == 2:
+            cuts = np.r_[share / 2, np.linspace(share, 1, 4)[:-1]]
+            values = np.array(list("daebc"))[cuts.searchsorted(ranks)]
+        else:
+            values = ndtri(ranks) * rng.choice([-1, 1])
+            values = np.round(45 + 12 * values) if at % 4 == 1 else values
+            if at % 4 == 3:
+                values[ranks > 0.9] = np.nan
+        columns[f"x{at}"] = values
+    X = pd.DataFrame(columns)
+    risk = expit(logit(0.1) - 0.35 * spread**2 + spread * (X["x0"] + X["x4"]) / 2**0.5)
+    inside &= conditions > 0
+    y = pd.Series(rng.random(rows) < risk * (1 + inside), name="default").astype(int)
+    return X.assign(risk=risk), y, inside
+
+
+def segments(runs=200):
+    """The share of tables with a false segment, and in which a planted one is found."""
+    rng = np.random.default_rng(5)
+
+    def sampled(X, y):  # every event, and one in five of the others
+        kept = (y == 1) | (rng.random(len(y)) < 0.2)
+        return {"X": X[kept], "y": y[kept], "sample_weight": np.where(y[kept], 1.0, 5.0)}
+
+    def as_points(X, y):
+        return {"X": X.assign(risk=(600 - 30 * logit(X["risk"])).round()), "y": y}
+
+    nulls = {
+        "calibrated, 1,000 rows": (1_000, lambda X, y: {"X": X, "y": y}),
+        "calibrated, 10,000 rows": (10_000, lambda X, y: {"X": X, "y": y}),
+        "half the true risk": (10_000, lambda X, y: {"X": X.assign(risk=X["risk"] / 2), "y": y}),
+        "too sure": (
+            10_000,
+            lambda X, y: {"X": X.assign(risk=expit(2 * logit(X["risk"]) + 2)), "y": y},
+        ),
+        "points": (10_000, as_points),
+        "sampled by outcome": (10_000, sampled),
+        "uneven weights": (
+            10_000,
+            lambda X, y: {"X": X, "y": y, "sample_weight": rng.lognormal(size=len(y))},
+        ),
+    }
+    for name, (rows, change) in nulls.items():
+        tables = (scored_table(rows, rng, rng.integers(10, 31))[:2] for _ in range(runs))
+        false = [len(cw.validate("risk", **change(*table)).segments) > 0 for table in tables]
+        print(f"False segment, {name:<26}{np.mean(false):6.1%} of {runs}", flush=True)
+    for conditions in (1, 2, 3):
+        results = []
+        for _ in range(runs):
+            X, y, inside = scored_table(10_000, rng, rng.integers(10, 31), conditions)
+            found = cw.validate("risk", X, y).segments
+            overlaps = [overlap(X, text, inside) for text in found["conditions"]]
+            results.append((max(overlaps, default=0) >= 0.5, len(found) > 0, len(found) > 1))
+        text = "{:.1%} with half their union shared, {:.1%} any, {:.1%} more than one"
+        print(f"Planted in {conditions}: {text.format(*np.mean(results, axis=0))}", flush=True)
+
+
+def rows_where(X, conditions):
+    """The rows that a segment's text describes, read as a person would."""
+    inside = np.ones(len(X), bool)
+    for text in conditions.split(" AND "):
+        text, or_missing, _ = text.strip("()").partition(" or missing")
+        column = X[name := next(word for word in text.split() if word in X)]
+        if text.endswith("missing"):
+            holds = column.isna() != text.endswith("not missing")
+        elif match := re.fullmatch(rf"{name} (=|!=|in|not in) \{{?(.+?)\}}?", text):
+            holds = column.astype(str).isin(match[2].split(", ")) == (match[1] in ("=", "in"))
+            holds &= column.notna()
+        else:
+            holds = X.eval(text)
+        inside &= (holds | (column.isna() & bool(or_missing))).to_numpy()
+    return inside
+
+
+def overlap(X, conditions, inside):
+    found = rows_where(X, conditions)
+    return (found & inside).sum() / (found | inside).sum()
+
+
+def review():
+    """A million scored rows from a file, with segments and a report, beside a card's fit."""
+    with tempfile.TemporaryDirectory() as folder:
+        data, page = str(Path(folder, "scored.csv")), str(Path(folder, "review.html"))
+        rng = np.random.default_rng(6)
+        for _ in range(20):
+            X, y, _ = scored_table(50_000, rng, 12)
+            y |= (X["x1"] > 55) & (X["x2"] == "b") & (rng.random(len(y)) < X["risk"])
+            X = X.round(4).assign(default=y.astype(int))
+            X.to_csv(data, index=False, mode="a", header=not Path(data).exists())
+        fit = ["fit", data, "-t", "default", "--ignore", "risk", "-l", "scorecard", "--no-estimate"]
+        judge = ["validate", data, "-t", "default", "--score", "risk", "--report", page]
+        (card, _), (own, megabytes) = _run(fit), _run(judge)
+        print(f"Review {own:.1f} s, {megabytes:.0f} MB; card {card:.1f} s; ratio {own / card:.2f}")
+
+
 def _run(command):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([sys.executable, "-m", "clearwood", *command], **quiet) as child:
@@ -168,6 +277,8 @@ def _run(command):
 if __name__ == "__main__":
     parts = {
         "speed": speed,
+        "segments": segments,
+        "review": review,
         "alarms": false_alarms,
         "power": power,
         "tables": public_tables,

@@ -26,6 +26,7 @@ from clearwood.validation.groups import FEWEST_ROWS, PERIODS, as_groups, as_peri
 from clearwood.validation.reference import first_period_scores, nearer_profile, reference_profile
 from clearwood.validation.results import Validation
 from clearwood.validation.scoring import Batches, RowsToScore, score_rows
+from clearwood.validation.segments import find_segments
 from clearwood.validation.stability import measure_stability
 from clearwood.validation.tiers import by_tier
 
@@ -252,6 +253,7 @@ def _validation(
     findings = batches.findings + cautions(model, scored)
     level, evidence = checks.check_level(model, evaluation, scored), scored.evidence()
     lacks_outcomes = batches.expects_outcomes and scored.evidence(scored.labelled) < FEWEST_ROWS
+    segments = find_segments(scored, positive)
     return Validation(
         model=model,
         rows=len(scored),
@@ -259,6 +261,8 @@ def _validation(
         positive=None if positive is None else model.schema.classes[positive],
         evaluation=evaluation,
         bands=bands,
+        segments=segments.table,
+        segments_searched=segments.searched,
         tiers=by_tier(model.tiers, scored, evaluation) if model.tiers else None,
         stability=stability.table if stability else None,
         distributions=stability.distributions if stability else {},
@@ -278,6 +282,7 @@ def _validation(
             *notes.row_notes(model, scored),
             *other_notes,
             *notes.label_notes(model, scored, bands, most_bands, level),
+            *segments.notes,
             *notes.stability_notes(profile, stability),
         ),
         reference=source,

@@ -27,6 +27,7 @@ from clearwood.models.model import Model
 from clearwood.scorers import External, ScoreColumn
 from clearwood.validation import tables
 from clearwood.validation.results import Validation
+from clearwood.validation.segment_text import segment_blocks
 from clearwood.validation.stability import PSI_LIMIT
 
 _MOST_MOVES = 5
@@ -40,6 +41,7 @@ def validation_document(validation: Validation) -> Document:
     sections = [
         Section("checks", "Checks", [tables.checks_grid(validation), *notes]),
         Section("performance", "How well it does", list(_performance(validation))),
+        Section("segments", "Where it fails", list(segment_blocks(validation))),
         Section("tiers", "By tier", list(tables.tier_grids(validation))),
         Section("stability", "How the rows have moved", list(_stability(validation))),
         Section("parts", "By group and over time", groups),
@@ -134,7 +136,7 @@ def _missing(validation: Validation) -> Missing | None:
 
 def validation_dict(validation: Validation) -> dict[str, Any]:
     schema, estimate, other = validation.model.schema, validation.estimate, validation.against
-    confusion = validation.confusion
+    confusion, segments = validation.confusion, validation.segments
     keys = {
         "target": schema.target,
         "classes": schema.classes,
@@ -157,6 +159,7 @@ def validation_dict(validation: Validation) -> dict[str, Any]:
         "estimate": estimate
         and {name: getattr(estimate, name) for name in ("description", "metrics", "intervals")},
         "bands": _records(validation.bands, "band"),
+        "segments": None if segments is None else segments.to_dict("records"),
         "tiers": _records(validation.tiers, "tier"),
         "stability": _records(validation.stability, "column"),
         "distributions": {

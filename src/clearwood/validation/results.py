@@ -44,6 +44,15 @@ class Validation(Result):
     bands : DataFrame or None
         Bands of predicted risk, riskiest first: ``rows``, ``predicted``, ``observed``, ``lift``,
         the ``pvalue`` of Jeffreys' test, and whether the band is ``off``.
+    segments : DataFrame or None
+        The groups of rows whose risk it gets most wrong, beyond chance and beyond what it does
+        everywhere, worst first: ``conditions``, ``rows``, the ``predicted`` and ``observed``
+        rates, the interval from ``observed_low`` to ``observed_high``, their ``share``, their
+        ``excess`` of events, and the ``pvalue`` on rows that the search did not see. With no
+        positive class, each names its ``class``. For points, ``predicted`` is the rate of all rows
+        with the same points. It is empty where none was found, and None without labels.
+    segments_searched : bool
+        Whether there were rows and columns enough to look for them.
     tiers : DataFrame or None
         For a model with tiers: each one's ``limit``, ``rows`` and ``share``, and its ``events``,
         ``predicted``, ``observed``, ``pvalue`` and ``off`` as in `bands`.
@@ -116,6 +125,8 @@ class Validation(Result):
     notes: tuple[str, ...]
     reference: str
     tiers: pd.DataFrame | None = None
+    segments: pd.DataFrame | None = None
+    segments_searched: bool = False
     unknown_rows: int = 0
     unscored_rows: int = 0
     weight_kind: str | None = None

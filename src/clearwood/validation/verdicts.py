@@ -13,6 +13,7 @@ from clearwood.scorers import ScoreColumn
 from clearwood.validation.checks import GINI_FALL, rate_text
 from clearwood.validation.groups import FEWEST_ROWS, NO_VALUE
 from clearwood.validation.results import Validation
+from clearwood.validation.segment_text import segment_sentence
 
 
 def verdict(validation: Validation) -> str:
@@ -22,6 +23,7 @@ def verdict(validation: Validation) -> str:
     sentences = [_outcome(validation), *reading, *(check.finding for check in checks)]
     sentences += [
         _bands(validation),
+        segment_sentence(validation),
         _groups(validation),
         *_weak_groups(validation),
         *_periods(validation),
