@@ -72,10 +72,13 @@ class Classifier(External):
             frame = frame.set_axis(self.inputs, axis=1)
         rows, fitted = frame[list(self.inputs)], _fitted_names(self.estimator)
         booster = getattr(_final_step(self.estimator), "booster_", None)
-        if getattr(booster, "pandas_categorical", None) and not hasattr(self.estimator, "steps"):
+        is_pipeline = hasattr(self.estimator, "steps")
+        if getattr(booster, "pandas_categorical", None) and not is_pipeline:
             # LightGBM takes levels only as categories, and a file has them as text.
             texts = [name for name in rows if pd.api.types.is_string_dtype(rows[name].dtype)]
             return rows.astype(dict.fromkeys(texts, "category"))
+        if is_pipeline and rows.shape[1] == 1 and not hasattr(self.estimator, "n_features_in_"):
+            return rows.iloc[:, 0]  # it starts with a vectorizer, which takes the texts themselves
         if fitted is None and (names is None or hasattr(self.estimator, "n_features_in_")):
             return rows.to_numpy()
         return rows if names or fitted is None else rows.set_axis(fitted, axis=1)

@@ -11,6 +11,7 @@ import pandas as pd
 from clearwood.arrays import Array, Floats, Ints
 from clearwood.data.columns import is_identifier, learn_column, read_column
 from clearwood.data.frames import as_input
+from clearwood.data.free_text.finding import is_free_text
 from clearwood.data.schema import Column, Kind, Schema
 from clearwood.data.table import Table
 from clearwood.errors import ClearwoodError
@@ -80,15 +81,17 @@ def named_frame(X: Any) -> Any:
 def readable_columns(
     frame: Any, names: Iterable[str], like: Schema | None = None
 ) -> Iterator[tuple[Column, Floats]]:
-    """Those of these columns that are no ids, each with its values. Infinities are missing.
+    """Those of these columns that are neither ids nor free text, each with its finite values.
 
     Those that have levels in the schema ``like`` have levels here too, in any order that it has.
     """
     known = {column.name: column for column in like.columns} if like else {}
     for name in names:
-        if frame[name].dtype.kind == "c":
+        column = known.get(name)
+        is_text = column.kind is Kind.TEXT if column else is_free_text(name, frame[name])
+        if is_text or frame[name].dtype.kind == "c":
             continue
-        if (column := known.get(name)) and column.kind is Kind.ORDINAL:
+        if column and column.kind is Kind.ORDINAL:
             yield column, read_column(column, frame[name])[0]
             continue
         nominal = bool(column and column.has_levels)

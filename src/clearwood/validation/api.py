@@ -117,6 +117,9 @@ def validate(
     check_choice("period", period, (*PERIODS, None))
     if period and time is None:
         raise ClearwoodError(f"{option('period')} needs {option('time')}, a column of dates.")
+    X, reference = (
+        each.to_frame() if isinstance(each, pd.Series) else each for each in (X, reference)
+    )
     terms = {"positive": positive, "threshold": threshold, "weight_kind": weight_kind}
     reading = {"scale": scale, "direction": direction}
     roles = {role: given for role, given in (("by", by), ("time", time)) if given is not None}

@@ -256,8 +256,8 @@ def _typed(frame: Any, schema: Schema) -> Any:
 
 def _with(schema: Schema, other: Schema | None) -> Schema:
     """To read by: with another model's columns and levels too."""
-    columns = {column.name: column for column in schema.columns}
-    for theirs in other.columns if other else ():
+    columns = {column.name: column for column in schema.as_given().columns}
+    for theirs in other.as_given().columns if other else ():
         ours = columns.setdefault(theirs.name, theirs)
         if ours.has_levels:
             levels = tuple(dict.fromkeys([*ours.levels, *theirs.levels]))
