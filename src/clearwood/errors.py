@@ -10,7 +10,6 @@ from contextvars import ContextVar
 from itertools import islice
 
 _PACKAGE = __file__.rpartition(os.sep)[0] + os.sep
-_unwarned = ContextVar("unwarned", default=False)
 _on_command_line = ContextVar("on_command_line", default=False)
 _gathered: ContextVar[list[str] | None] = ContextVar("gathered", default=None)
 
@@ -50,8 +49,6 @@ def warn(message: str) -> None:
     if (gathered := _gathered.get()) is not None:
         gathered += [message] * (message not in gathered)
         return
-    if _unwarned.get():
-        return
     level, frame = 2, inspect.currentframe()
     while frame and (frame := frame.f_back) and frame.f_code.co_filename.startswith(_PACKAGE):
         level += 1
@@ -67,16 +64,6 @@ def gathering_warnings() -> Iterator[list[str]]:
         yield gathered
     finally:
         _gathered.reset(token)
-
-
-@contextmanager
-def unwarned() -> Iterator[None]:
-    """Within this, ``warn`` says nothing. Unlike a filter, it leaves other threads alone."""
-    token = _unwarned.set(True)
-    try:
-        yield
-    finally:
-        _unwarned.reset(token)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ ESTIMATORS = {
     "compact": cw.CompactTreeClassifier,
     "scorecard": cw.ScorecardClassifier,
     "additive": cw.AdditiveClassifier,
+    "auto": cw.AutoClassifier,
     "cart": cw.CARTClassifier,
     "bayes": cw.NaiveBayesClassifier,
     "ripper": cw.RipperClassifier,
@@ -56,6 +57,9 @@ def drawn_settings(rng, learner):
     if learner == "scorecard":
         choices |= {"bins": [{"bmi": [25.3, 27.7]}], "max_lines": [12], "max_points": [5]}
         choices["min_samples_bin"] = [0.05]
+    if learner == "auto":
+        choices |= {"max_size": [6], "min_samples_leaf": [0.05], "monotone": ["auto"]}
+        choices |= {"unknown": ["riskiest"], "metric": ["log_loss"]}
     if learner in ("compact", "cart"):
         choices |= {"max_leaf_nodes": [6], "min_samples_leaf": [0.05]}
     return {

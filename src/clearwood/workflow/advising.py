@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from clearwood.data.sample import Sample
-from clearwood.errors import in_spelling, unwarned
+from clearwood.errors import gathering_warnings, in_spelling
 from clearwood.evaluation import Evaluation
 from clearwood.learners.auto.judge import Judge, thinned
 from clearwood.learners.learner import generator, learn
@@ -46,7 +46,7 @@ def card_advice(training: TrainingData, options: LearnOptions, tree: Evaluation)
         held = np.isin(tested.folds, folds)
         if not held.any() or not len(rest := _without(sample, tested.take(held))):
             break
-        with unwarned():
+        with gathering_warnings():
             model = learn(learner, thinned(rest, _MOST_ROWS, rng), rng)
         probabilities[held], predicted[held] = model.classify(sample.table, tested.rows[held])
         scored |= held

@@ -90,6 +90,8 @@ def fit(
     ----------------
     ignore, categorical : str or list of str
         Columns to leave out, and columns whose values are only names.
+    text : str or list of str
+        The columns of free text. By default they are found.
     ordinal : dict
         The levels of columns, in order: ``{"size": ["small", "large"]}``.
     missing : str, list of str or dict

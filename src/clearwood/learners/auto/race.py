@@ -17,7 +17,7 @@ import numpy as np
 from clearwood.arrays import Floats
 from clearwood.data.inner import inner_folds
 from clearwood.data.sample import Sample
-from clearwood.errors import unwarned
+from clearwood.errors import gathering_warnings
 from clearwood.learners.auto.judge import Judge
 from clearwood.learners.ensembles.forest import Forest
 from clearwood.learners.learner import Learner, generator, learn
@@ -127,6 +127,6 @@ class Race:
 
 def _tried(fold: tuple[Sample, Sample, int], learner: Learner) -> _Trial:
     training, held, seed = fold
-    with unwarned():  # the fit to all the rows says what there is to say
+    with gathering_warnings():  # the fit to all the rows says what there is to say
         model = learn(learner, training, generator(seed))
     return _Trial(model.probabilities(held.table, held.rows), model.size)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clearwood.data.sample import Sample
-from clearwood.errors import unwarned
+from clearwood.errors import gathering_warnings
 from clearwood.learners.compact.rows import too_few_blanks
 from clearwood.learners.rules.ordered import ordered_rules
 from clearwood.learners.rules.ripper import Ripper
@@ -24,7 +24,7 @@ class GuardedRules:
     positive: int
 
     def fit(self, sample: Sample, rng: np.random.Generator) -> RuleSet:
-        with unwarned():  # of finding no rule, in which case another learner is chosen
+        with gathering_warnings():  # of finding no rule, in which case another learner is chosen
             learned = Ripper().fit(sample, rng).premises[:-1]
             premises = [replace(p, conditions=tuple(map(_named, p.conditions))) for p in learned]
             rules = ordered_rules(sample, premises)
