@@ -12,6 +12,7 @@ import pandas as pd
 
 from clearwood.arrays import Array, Bools, Floats
 from clearwood.data.sample import spread
+from clearwood.data.table import Table
 
 _LEAST_SHARE = 0.05  # fewer copies than this cannot move an estimate far
 _TIMES_CHANCE = 4
@@ -26,6 +27,19 @@ KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|key)$|^id[\W_]|(er|nt|ct|se)id$)|[a-z](
 class Copied(NamedTuple):
     rows: Bools  # by test row
     beyond_own_repeats: bool  # whether they are more than the training rows' repeats explain
+
+
+def comparable(table: Table) -> Floats:
+    """Its values, with a number for each message.
+
+    That comes twice, as two columns that agree would: no two messages are equal by chance.
+    """
+    if not table.texts:
+        return table.values
+    keys = np.column_stack([each.keys >> np.uint64(11) for each in table.texts.values()])
+    values, places = table.values.copy(), [table.schema.positions[name] for name in table.texts]
+    values[:, places] += keys  # a blank stays missing
+    return np.hstack([values, values[:, places]])
 
 
 def copy_groups(rows: Any) -> Array | None:

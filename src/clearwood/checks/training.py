@@ -23,7 +23,12 @@ class Checked(NamedTuple):
 
 
 def check(
-    X: Any, y: Any, *, categorical_features: Any = None, ordinal_features: Any = None
+    X: Any,
+    y: Any,
+    *,
+    categorical_features: Any = None,
+    ordinal_features: Any = None,
+    text_features: Any = None,
 ) -> tuple[Finding, ...]:
     """Look for what could mislead in a table, as fitting and evaluating do, and fit nothing.
 
@@ -37,6 +42,8 @@ def check(
         Columns whose values are only names.
     ordinal_features : dict, default=None
         The levels of a column, in order.
+    text_features : list of str or int, default=None
+        The columns of free text. None has them found.
 
     Returns
     -------
@@ -51,7 +58,7 @@ def check(
     >>> cw.check(X, ["good"] * 80 + ["bad"] * 20)[0].seen
     "Column 'recovered' may give the answer away (alone it gets 100.0% of rows right)."
     """
-    table = encode(X, y, categorical=categorical_features, ordinal=ordinal_features)
+    table = encode(X, y, categorical=categorical_features, ordinal=ordinal_features, text=text_features)
     return alignment_findings(X, y=y) + checked(table).findings
 
 

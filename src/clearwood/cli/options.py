@@ -55,6 +55,10 @@ class FileFlags:
     categorical: Annotated[
         Several, _reading(metavar="COL,...", help="Columns whose values are only names.")
     ] = None
+    text: Annotated[
+        Several,
+        _reading(metavar="COL,...", help="The columns of free text. By default they are found."),
+    ] = None
     ordinal: Annotated[
         Several,
         _reading(
@@ -164,7 +168,7 @@ class LearnFlags:
 class EstimateFlags:
     method: Annotated[
         str,
-        _estimating(metavar="NAME", help="cv (the default), holdout, subsampling, loo, bootstrap."),
+        _estimating(metavar="NAME", help="cv (the default), holdout, subsampling, loo, bootstrap, optimism."),
     ] = "cv"
     folds: Annotated[int | None, _estimating(metavar="N", help="For cv; 10, or 5 with --time.")] = (
         None
@@ -174,7 +178,7 @@ class EstimateFlags:
         _estimating(
             metavar="N",
             help="For cv (1; compare makes 3 on a small table, unless --folds is given), "
-            "subsampling (10) and bootstrap (100).",
+            "subsampling (10), bootstrap (100) and optimism (200).",
         ),
     ] = None
     test_size: Annotated[

@@ -62,6 +62,12 @@ class Listing:
     kind: ClassVar[str] = "listing"
 
     text: str
+    # The same text in pieces, if a page is to colour some: those marked "for" or "against".
+    pieces: Sequence[tuple[str, str]] = ()
+
+    @classmethod
+    def of_pieces(cls, pieces: Sequence[tuple[str, str]]) -> "Listing":
+        return cls("".join(text for text, _ in pieces), pieces)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from clearwood.data.schema import Label
 from clearwood.data.table import Table
 from clearwood.documents import Document, Listing, Result, Section, plain
 from clearwood.errors import ClearwoodError, option, suggestion
-from clearwood.explanation.text import contribution_lines
+from clearwood.explanation.text import contrast, contribution_lines
+from clearwood.explanation.words import Word, marked_message, words_of
 from clearwood.models.explainer import Change, Contributions, Explainer, Path, Scale, decoded
 from clearwood.models.model import Model, as_model
 from clearwood.models.rule import Rule
@@ -50,7 +51,7 @@ def explain(model: Any, X: Any, *, fixed: str | Iterable[str] | None = None) -> 
     table = model.encode([dict(X)] if _is_one_row(X, model) else X)
     probabilities, codes = model.classify(table)
     # A copy, since the parts are worked out later and the table may be the user's own array.
-    table = Table(model.schema, table.values.copy())
+    table = Table(model.schema, table.values.copy(), texts=table.texts)
     batch = _Batch(model, table, probabilities, codes, _positions(model, fixed))
     return [Explanation(batch, row) for row in range(len(table))]
 
@@ -63,7 +64,7 @@ def _positions(model: Model, fixed: str | Iterable[str] | None) -> frozenset[int
         if name not in schema.input_names:
             raise ClearwoodError(
                 f"{option('fixed').rstrip('=')} names {name!r}, which is not a column. "
-                f"{suggestion(name, schema.names)}"
+                f"{suggestion(name, schema.input_names)}"
             )
     return frozenset(schema.positions[name] for name in names if name in schema.positions)
 
@@ -86,7 +87,10 @@ class _Batch:
 
     @cached_property
     def explainer(self) -> Explainer:
-        return replace(self.model.explainer(self.table), fixed=self.fixed)
+        # A change is a value for a column, and no one message is the nearest to another.
+        schema = self.model.schema
+        texts = (schema.family(schema.positions[name]) for name in schema.text_columns)
+        return replace(self.model.explainer(self.table), fixed=self.fixed.union(*texts))
 
     @cached_property
     def contributions(self) -> Contributions:
@@ -120,6 +124,10 @@ class Explanation(Result):
         What the model expects before it looks at any column.
     contributions : dict of str to ndarray of shape (n_classes,)
         What each column adds to `baseline`.
+    words : list
+        With free text, the words and patterns of it that counted, strongest first. Each has its
+        ``column``, its ``condition``, its ``spans`` in the text, and the ``contributions`` that it
+        makes to that column's.
     scale : {"probability", "log"}
         Whether the baseline and contributions add up to `probabilities` or, in naive Bayes,
         boosting, additive models and scorecards, to scores of which those are the softmax.
@@ -157,8 +165,28 @@ class Explanation(Result):
 
     @property
     def values(self) -> dict[str, Any]:
-        cells = zip(self._model.schema.columns, self._values, strict=True)
-        return {column.name: decoded(column, value) for column, value in cells}
+        cells = zip(self._model.schema.as_given().columns, self._values, strict=False)
+        values = {column.name: decoded(column, value) for column, value in cells}
+        return values | {name: text or None for name, text in self._texts.items()}
+
+    @cached_property
+    def words(self) -> list[Word]:
+        if not self._texts:
+            return []
+        row, contributions = slice(self._row, self._row + 1), self._batch.contributions
+        own = contributions._replace(amounts=contributions.amounts[row])
+        words = words_of(self._model, self._batch.table.take(row), own)
+        return sorted(words, key=lambda word: -abs(word.contributions @ self._contrast[0]))
+
+    @property
+    def _texts(self) -> dict[str, str]:
+        texts = self._batch.table.texts
+        return {name: each.strings[self._row].as_py() for name, each in texts.items()}
+
+    @cached_property
+    def _contrast(self) -> tuple[Floats, str, str]:
+        code = self._model.explained_class(self._code)
+        return contrast(self._model.schema, self._batch.contributions, self._row, code)
 
     @cached_property
     def paths(self) -> tuple[Path, ...]:
@@ -178,8 +206,9 @@ class Explanation(Result):
 
     @property
     def contributions(self) -> dict[str, Floats]:
-        amounts = self._batch.contributions.amounts[self._row].copy()
-        return dict(zip(self._model.schema.names, amounts, strict=True))
+        schema = self._model.schema
+        amounts = schema.by_source(self._batch.contributions.amounts[self._row].copy())
+        return dict(zip(schema.names, amounts, strict=False))
 
     @property
     def scale(self) -> Scale:
@@ -187,6 +216,21 @@ class Explanation(Result):
 
     def describe(self) -> str:
         """The explanation as text, in the user's own column and level names."""
+        return "\n\n".join(each.text for each in self._listings())
+
+    def _listings(self) -> list[Listing]:
+        listings, unused = [Listing(self._account())], self._model.reader.unused_names
+        for name, text in self._texts.items():
+            if text and name not in unused:
+                weights, sides, unit = self._contrast
+                words = [word for word in self.words if word.column == name]
+                heading = f"The words of {name_text(name)} that count {sides}:"
+                heading = heading if words else f"No word that {name_text(name)} has counts here:"
+                amounts = [float(word.contributions @ weights) for word in words]
+                listings.append(marked_message(text, words, amounts, heading, unit))
+        return listings
+
+    def _account(self) -> str:
         batch, schema = self._batch, self._model.schema
         verdict = event_text(schema, self._code)
         heading = f"Prediction: {verdict} ({shares_text(schema, self.probabilities)})."
@@ -197,7 +241,7 @@ class Explanation(Result):
 
     def document(self) -> Document:
         title = f"Why {event_text(self._model.schema, self._code)}"
-        reasons = Section("reasons", "The reasons", [Listing(self.describe())])
+        reasons = Section("reasons", "The reasons", self._listings())
         return Document("Explanation", title, [reasons])
 
     def to_dict(self) -> dict[str, Any]:
@@ -211,6 +255,8 @@ class Explanation(Result):
             "contributions",
         )
         keys = {name: getattr(self, name) for name in names}
+        if self._texts:
+            keys["words"] = list(map(vars, self.words))
         if self.paths:
             keys["paths"] = [
                 {

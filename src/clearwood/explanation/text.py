@@ -4,12 +4,31 @@ import math
 
 import numpy as np
 
+from clearwood.arrays import Floats
+from clearwood.data.schema import Schema
 from clearwood.data.table import Table
 from clearwood.documents import table_lines
-from clearwood.models.explainer import Contributions
-from clearwood.models.text import cell_text, name_text
+from clearwood.models.explainer import Contributions, shown_cell
+from clearwood.models.text import name_text
 
 _MOST_COLUMNS = 12
+
+
+def contrast(
+    schema: Schema, contributions: Contributions, row: int, code: int
+) -> tuple[Floats, str, str]:
+    """By class, the weights that make one amount of a contribution; its sides; and its unit."""
+    own, label = np.eye(len(schema.classes))[code], name_text(schema.classes[code])
+    if contributions.scale == "probability":
+        return 100 * own, f"for {label} (+) or against it (-)", "Points"
+    rival = _rival(contributions, row, code)
+    sides = f"for {label} (+) or for {name_text(schema.classes[rival])} (-)"
+    return own - np.eye(len(own))[rival], sides, "Log odds"
+
+
+def _rival(contributions: Contributions, row: int, code: int) -> int:
+    scores = contributions.baseline + contributions.amounts[row].sum(axis=0)
+    return int(np.where(np.arange(len(scores)) == code, -np.inf, scores).argmax())
 
 
 def contribution_lines(
@@ -18,14 +37,13 @@ def contribution_lines(
     """A table of what each column does for the class with this code, largest first."""
     schema, values = table.schema, table.values[row]
     label = name_text(schema.classes[code])
-    parts = np.array([contributions.baseline, *contributions.amounts[row]])
+    parts = np.array([contributions.baseline, *schema.by_source(contributions.amounts[row])])
     if contributions.scale == "probability":
         amounts, spec, unit = 100 * parts[:, code], ".1f", "Points"
         heading = f"What each column adds to the probability of {label}, in percentage points:"
         sign, ending = "", []
     else:
-        scores = np.where(np.arange(len(schema.classes)) == code, -np.inf, parts.sum(axis=0))
-        rival = int(scores.argmax())
+        rival = _rival(contributions, row, code)
         other = name_text(schema.classes[rival])
         amounts, spec, unit = parts[:, code] - parts[:, rival], ".2f", "Log odds"
         heading = f"Each column's evidence for {label} (+) or for {other} (-):"
@@ -41,7 +59,7 @@ def contribution_lines(
     lines += [
         [
             name_text(schema.names[at]),
-            cell_text(schema.columns[at], values[at]),
+            shown_cell(schema.columns[at], values[at]),
             figure(amounts[at]),
         ]
         for at in shown

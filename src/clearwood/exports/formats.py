@@ -6,7 +6,7 @@ from typing import Any, Literal, overload
 
 from clearwood.errors import ClearwoodError, listing, suggestion, warn
 from clearwood.exports.lowering import lower_reasons
-from clearwood.models.model import as_model
+from clearwood.models.model import Model, as_model
 
 _FORMATS = ("sql", "python", "pmml", "onnx", "dot")
 
@@ -106,6 +106,8 @@ def export(
         raise ClearwoodError(
             f"{name} gives no reasons. Leave them out, or export to sql or python."
         )
+    if name in ("pmml", "onnx"):
+        _refuse_text(model, name.upper())
     percentages = [c for c in model.schema.percent_columns if c in model.schema.names]
     if name != "dot" and (used := [c for c in percentages if c not in model.reader.unused_names]):
         warn(
@@ -139,3 +141,11 @@ def export(
     from clearwood.exports.onnx.graph import to_onnx
 
     return to_onnx(model)
+
+
+def _refuse_text(model: Model, format_name: str) -> None:
+    if used := [c for c in model.schema.text_columns if c not in model.reader.unused_names]:
+        raise ClearwoodError(
+            f"This model reads the free text in {listing(used)}, and {format_name} cannot cut "
+            "text into words as Clearwood does. Export to sql or python."
+        )

@@ -94,7 +94,7 @@ def lower_reasons(model: Model, count: int) -> parts.Reasons:
                 credited = np.isin(reasoner.columns, [axis.column for axis in term.axes])
                 terms.append(_table(model.schema, term, term.scores * credited + 0.0))
             start = np.zeros(len(reasoner.wordings))
-            return reasons(parts.Sum(start, tuple(terms), parts.Divide(1.0)))
+            return reasons(parts.Sum(start, tuple(terms), parts.Divide(1.0)), words=reasoner.words)
         case _:
             assert_never(reasoner)
 
@@ -141,7 +141,13 @@ def _bayes(bayes: Bayes) -> parts.Sum:
         for term in bayes.terms
         if isinstance(term, LevelTerm)
     ]
-    return parts.Sum(bayes.log_priors, (*numbers, *levels), parts.Softmax(zeros))
+    words = _word_scores(bayes.schema, np.eye(len(zeros)))
+    return parts.Sum(bayes.log_priors, (*numbers, *levels, *words), parts.Softmax(zeros))
+
+
+def _word_scores(schema: Schema, factors: Floats) -> list[parts.Part]:
+    """``factors`` is by the model's output and by class."""
+    return [parts.Scaled(schema.columns[at], factors[out]) for at, out in schema.score_columns]
 
 
 def _by_level(column: Column, values: Floats) -> parts.Part:
@@ -154,9 +160,9 @@ def _by_level(column: Column, values: Floats) -> parts.Part:
 
 def _binned(model: BinnedModel) -> parts.Sum:
     terms = tuple(_table(model.schema, t, model.by_class(t.scores) + 0.0) for t in model.terms)
-    return parts.Sum(
-        model.by_class(model.intercept), terms, parts.Softmax(model.offsets, model.slope)
-    )
+    words = _word_scores(model.schema, model.by_class(np.eye(len(model.intercept))))
+    link = parts.Softmax(model.offsets, model.slope)
+    return parts.Sum(model.by_class(model.intercept), (*terms, *words), link)
 
 
 def _table(schema: Schema, term: Term, scores: Floats) -> parts.Part:

@@ -11,6 +11,7 @@ from clearwood.arrays import Floats, Ints
 from clearwood.data.schema import Column
 from clearwood.models.binned.conditions import bin_tests
 from clearwood.models.binned.terms import Axis, Term
+from clearwood.models.binned.word_reasons import WordReasons
 from clearwood.models.correction import Correction
 from clearwood.models.decision import Decision
 from clearwood.models.reason_text import Wording
@@ -61,6 +62,14 @@ class Gaussian:
     means: Floats
     deviations: Floats
     peaks: Floats  # the log density at each mean
+
+
+@dataclass(frozen=True, eq=False)
+class Scaled:
+    """A number that is never missing, such as a message's score of words, times ``factors``."""
+
+    column: Column
+    factors: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +125,7 @@ class Vote:
 
 
 Lookup = Leaves | FirstMatch  # a row takes exactly one line of their values
-Part = Lookup | Blend | ByLevel | Gaussian | OneHot | Corrected | Sum | Vote
+Part = Lookup | Blend | ByLevel | Gaussian | Scaled | OneHot | Corrected | Sum | Vote
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +138,7 @@ class Reasons:
     segments: Lookup | None = None  # with one number: the row's node or rule
     passed: tuple[PassedRule, ...] = ()  # these add to the amounts
     has_codes: bool = False
+    words: tuple[WordReasons, ...] = ()  # these are ranked after the wordings
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,14 +6,16 @@ either as doubles or as text, so each table lists what every form of a level bec
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
 
 from clearwood.data.float32 import twins
+from clearwood.data.free_text.patterns import Pattern
+from clearwood.data.free_text.tokens import ACCENTS, DOTTED_I, is_among, variants
 from clearwood.data.inputs import Input
-from clearwood.data.schema import Column, Level
+from clearwood.data.schema import Column, Level, Schema
 
 Key = TypeVar("Key")
 
@@ -115,6 +117,31 @@ def decimals(reading: Input) -> dict[float, float]:
     """The other float32 twins in such a column, in order, each with its decimal."""
     pairs = sorted(reading.aliases.items())
     return {single: number for single, number in pairs if number not in reading.missing_numbers}
+
+
+def patterns_of(schema: Schema, source: str) -> list[Pattern]:
+    """All that a model asks of a column of free text."""
+    tested = [c.pattern for c in schema.columns if c.source == source and c.pattern]
+    return [*tested, *(schema.lexicons[source].patterns if source in schema.lexicons else ())]
+
+
+def folds(patterns: Sequence[Pattern]) -> dict[str, str]:
+    """The characters that must be folded for these patterns to be found, and what each becomes.
+
+    Any other that has a folded form is in none of the patterns either way.
+    """
+    words = " ".join(each.value for each in patterns if each.kind in ("word", "pair", "prefix"))
+    words += " 0123456789" * any(each.kind == "digits" for each in patterns)
+    prefixes = [each.value for each in patterns if each.kind == "prefix"]
+    endings = {prefix[-size:] for prefix in prefixes for size in (1, 2, 3)}
+
+    def matters(character: str, plain: str) -> bool:
+        if plain.replace(DOTTED_I, "i") in words or (prefixes and is_among(character, ACCENTS)):
+            return True
+        cuts = (at for at in range(1, len(plain)) if plain[:at] in endings)  # as s ends inside ß
+        return any(not is_among(plain[at], ACCENTS) or plain == DOTTED_I for at in cuts)
+
+    return {character: plain for character, plain in variants() if matters(character, plain)}
 
 
 def by_level(table: Mapping[Key, Level]) -> dict[Level, list[Key]]:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, TextIO
@@ -23,6 +23,7 @@ from clearwood.io.source import Block, Source
 
 _CELLS_AT_ONCE = 250_000
 _CELL_LENGTH = 8  # about; it only sets how much text is read at once
+_LONGEST_CELL = 2**24
 _UNCLOSED = "a quotation mark that does not close"
 _RUNS_ON = "a quotation mark that is followed by a space or text, not by the separator"
 _ALIGNED = re.compile(r"\d\.?  +-?[\d.]+ +-?[\d.]")
@@ -54,7 +55,7 @@ class Dialect:
 
 def blocks(source: Source) -> Iterator[Block]:
     skip = source.options.skip or 0
-    with open_text(source, source.path) as (text, encoding, disk):
+    with open_text(source, source.path) as (text, encoding, disk), _long_cells():
         head = list(islice(text, skip, skip + layout.HEAD))
         first = "".join(head[:1])
         if re.search(r"[\x00-\x08]", first):
@@ -77,6 +78,16 @@ def blocks(source: Source) -> Iterator[Block]:
                 yield part
 
         yield from layout.blocks(source, names, parts())
+
+
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """The csv module has one limit for the whole process, which a long message would pass."""
+    before = csv.field_size_limit(_LONGEST_CELL)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
 
 
 def _first_rows(
@@ -104,7 +115,7 @@ def _first_rows(
 
 
 def _quoting_error(source: Source, line: int, runs_on: bool) -> ClearwoodError:
-    too_long = f", or a cell of over {csv.field_size_limit():,} characters"
+    too_long = f", or a cell of over {_LONGEST_CELL:,} characters"
     return ClearwoodError(
         f"Line {line:,} of {source} has {_RUNS_ON if runs_on else _UNCLOSED + too_long}. "
         f"Mend that line, or name the separator with {option('delimiter')}."
@@ -125,7 +136,7 @@ def _parts(
         if dialect.quote in piece and (end := _length(well_quoted, piece)) < len(piece):
             cell = closed(piece, end)
             runs_on = cell is not None and not piece.startswith(dialect.quote, cell.end())
-            if runs_on or not more or len(piece) - end > csv.field_size_limit():
+            if runs_on or not more or len(piece) - end > _LONGEST_CELL:
                 raise _quoting_error(source, line + piece.count("\n", 0, end), runs_on)
             start = piece  # it ends inside a cell of several lines
             continue

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from clearwood.arrays import Array, Bools
 from clearwood.data.float32 import shortened
+from clearwood.data.free_text.finding import is_free_text
 from clearwood.data.schema import Column, Kind, Schema
 from clearwood.data.text import dates, levels, numbers
 from clearwood.data.text.cells import Cells
@@ -38,7 +39,7 @@ class TypeInference:
         self.typed: frozenset[str] = frozenset()  # inferred, though the model lacks them
         self._schema = schema = source.schema
         self._unused = unused
-        self._known = {column.name: column for column in schema.columns} if schema else {}
+        self._known = {c.name: c for c in schema.as_given().columns} if schema else {}
         self._finders: dict[str, levels.Finder] = {}
         self._respelled: set[str] = set()  # the columns for which that has been said
         self._positions: dict[str, int] = {}
@@ -77,6 +78,8 @@ class TypeInference:
         for warning in source.missing.settle(self._positions):
             source.warnings.add(warning)
         self._categorical = set(names_meant(source.options.categorical, self._positions))
+        self._free_text = set(names_meant(source.options.text, self._positions))
+        self._free_text |= {name for name, c in self._known.items() if c.kind is Kind.TEXT}
         self._categorical |= source.nominal
         texts = [c for c in block.columns[:200] if not isinstance(c, pd.Series)]
         sample = {cell.strip() for column in texts for cell in column[:200].to_pylist() if cell}
@@ -95,7 +98,7 @@ class TypeInference:
         find = levels.Finder(names)
         renames = {
             found: name
-            for name in (*schema.names, schema.target)
+            for name in (*self._known, schema.target)
             if (found := find(name)) != name and found not in schema.input_names
         }
         for found in renames:
@@ -105,6 +108,8 @@ class TypeInference:
     def _column(self, name: str, column: Any) -> Any:
         known = self._known.get(name)
         if isinstance(column, pd.Series):
+            if self._is_free_text(name, column):
+                return column
             if isinstance(column.dtype, pd.DatetimeTZDtype):  # only the cells as given keep a zone
                 column = column.dt.tz_convert(None)
             if (kept := self._as_declared(name, column, known)) is not None:
@@ -112,8 +117,8 @@ class TypeInference:
             if column.dtype.kind == "f":
                 self._notation.marks[name] = "."
             written = levels.spelled_cells(column)
-        else:
-            written = Cells(column)
+        elif self._is_free_text(name, written := Cells(column)):  # NA or 123 is a message too
+            return written.without(_missing_cells(frozenset(), True)).array.to_pandas()
         cells = written.stripped()
         if known and not known.has_levels:
             return self._known_values(name, cells, known)
@@ -133,6 +138,16 @@ class TypeInference:
             if len(own) <= MOST_MERGED:
                 own.update(levels.as_numbers(cells.spellings) | levels.changes(written, cells))
         return cells.array.to_pandas()
+
+    def _is_free_text(self, name: str, cells: Cells | pd.Series) -> bool:
+        if name in self._free_text:
+            return name not in self._known or self._known[name].kind is Kind.TEXT
+        if self._schema or name in self._categorical or name == self.target:
+            return False
+        if isinstance(cells, pd.Series):
+            return is_free_text(name, cells)
+        wrapped = pd.arrays.ArrowExtensionArray(cells.array)
+        return cells.plain_numbers is None and is_free_text(name, pd.Series(wrapped, copy=False))
 
     def _filled(self, name: str, cells: Cells, *, words: bool) -> Cells:
         """The user's spellings of a missing value always hold; the usual ones not among words."""

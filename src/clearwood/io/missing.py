@@ -9,9 +9,10 @@ from typing import Any
 import pandas as pd
 
 from clearwood.data.conventions import Conventions
+from clearwood.data.free_text.finding import is_free_text
 from clearwood.data.schema import Schema
 from clearwood.errors import ClearwoodError, option, suggestion, warn
-from clearwood.io.options import ReadOptions
+from clearwood.io.options import ReadOptions, names_meant
 
 
 class Missing:
@@ -55,7 +56,7 @@ class Missing:
 
 
 def without_missing(
-    frame: Any, options: ReadOptions, known: Conventions
+    frame: Any, options: ReadOptions, known: Conventions, trained: Schema | None = None
 ) -> tuple[Any, Conventions]:
     """A frame that is in memory already, with these spellings blanked, and its conventions."""
     if not (options.missing or options.missing_in):
@@ -63,7 +64,13 @@ def without_missing(
     missing, frame = Missing(options, None), frame.copy(deep=False)
     for message in missing.settle(list(frame.columns)):
         warn(message)
+    named = names_meant(options.text, frame.columns)
     for name, column in frame.items():
+        may_be_found = trained is None and name not in options.categorical
+        if name in (trained.text_columns if trained else named) or (
+            may_be_found and is_free_text(name, column)
+        ):
+            continue  # any words can be a message
         texts = list(missing.of(name))
         numbers = pd.to_numeric(pd.Series(texts, dtype=object), errors="coerce").dropna().tolist()
         if column.dtype.kind in "iufOU" and (found := column.isin([*texts, *numbers])).any():

@@ -35,10 +35,11 @@ class ReadOptions:
     missing: tuple[str, ...] = ()  # more spellings of a missing value, or COLUMN=SPELLING
     missing_in: tuple[tuple[str, str], ...] = ()  # a column, and a spelling that holds only there
     categorical: tuple[str, ...] = ()  # columns to keep as text
+    text: tuple[str, ...] = ()  # columns of free text, whose cells stay exactly as they are
     dates: str | None = None  # day-first, month-first or a strptime format
 
     @classmethod
-    def of(cls, missing: Any, categorical: Any, **others: Any) -> Self:
+    def of(cls, missing: Any, categorical: Any, text: Any = (), **others: Any) -> Self:
         """From a user's arguments: one value or several, and for ``missing`` a dict by column."""
         by_column = missing if isinstance(missing, Mapping) else {}
         return cls(
@@ -47,6 +48,7 @@ class ReadOptions:
                 (name, text) for name in by_column for text in several(by_column[name])
             ),
             categorical=several(categorical),
+            text=several(text),
             **others,
         )
 

@@ -72,6 +72,7 @@ def read_table(
     sheet: str | int | None = None,
     missing: str | Iterable[str] | Mapping[str, str | Iterable[str]] = (),
     categorical: str | Iterable[str] = (),
+    text: str | Iterable[str] = (),
     dates: str | None = None,
 ) -> pd.DataFrame:
     """Read a CSV, TSV, Parquet, Excel, SAS, SPSS, Stata, ARFF or C4.5 file into a pandas frame.
@@ -97,6 +98,8 @@ def read_table(
         them by column: ``{"pulse": ["0"]}``.
     categorical : str or list of str, default=()
         Columns to keep as text, as they are spelled.
+    text : str or list of str, default=()
+        Columns of free text, beside those that are found. Their cells stay exactly as written.
     dates : str, default=None
         ``"day-first"``, ``"month-first"`` or a ``strptime`` format.
 
@@ -114,14 +117,15 @@ def read_table(
     ((344, 8), '2007')
     """
     layout = {"encoding": encoding, "delimiter": delimiter, "decimal": decimal, "skip": skip}
-    options = ReadOptions.of(missing, categorical, sheet=sheet, dates=dates, **layout)
+    options = ReadOptions.of(missing, categorical, text, sheet=sheet, dates=dates, **layout)
     reading = read_file(path, options)
     names = list(reading.frame.columns)
-    for name in names_meant(options.categorical, names):
-        if name not in names:
-            raise ClearwoodError(
-                f"categorical names {name!r}, which is not a column. {suggestion(name, names)}"
-            )
+    for role in ("categorical", "text"):
+        for name in names_meant(getattr(options, role), names):
+            if name not in names:
+                raise ClearwoodError(
+                    f"{role} names {name!r}, which is not a column. {suggestion(name, names)}"
+                )
     for message in reading.warnings:
         warn(message)
     return reading.frame
@@ -183,7 +187,7 @@ def open_source(
     from clearwood.io.inference import TypeInference
     from clearwood.io.source import Source
 
-    expected = schema.names if schema else () if target is None else (target,)
+    expected = schema.as_given().names if schema else () if target is None else (target,)
     file = Path(os.path.expanduser(path))  # noqa: PTH111
     piped = os.fspath(path) == STANDARD_INPUT
     source = Source(file, options, frozenset(expected), rows, schema, is_standard_input=piped)

@@ -76,7 +76,8 @@ class Explainer:
     @property
     def holding(self) -> str:
         """The line after a sentence about changes, where some columns are held fixed."""
-        names = [name_text(self.table.schema.names[at]) for at in sorted(self.fixed)]
+        schema = self.table.schema
+        names = [name_text(schema.names[at]) for at in sorted(self.fixed) if at < schema.given]
         return f"\nHeld fixed: {', '.join(names)}." if names else ""
 
     def one_row(self, row: int) -> Table:
@@ -107,7 +108,16 @@ def condition_cells(condition: Condition, row: Table) -> list[str]:
     shown = str(condition if np.isnan(value) else with_or_missing(condition, False))
     if isinstance(condition, Linear):
         return [shown, "missing" if np.isnan(value) else f"sum {value:.10g}"]
-    return [shown, cell_text(condition.column, value)]
+    if condition.column.pattern:  # a plain "no" beside "lacks" would read as a double negative
+        return [shown, "has it" if value else "lacks it"]
+    return [shown, shown_cell(condition.column, value)]
+
+
+def shown_cell(column: Column, value: float) -> str:
+    """Free text is too long for a table, and is shown below it."""
+    if column.kind is Kind.TEXT and not math.isnan(value):
+        return "(below)"
+    return ("yes" if value else "no") if column.pattern else cell_text(column, value)
 
 
 def decoded(column: Column, value: float) -> Any:

@@ -22,15 +22,21 @@ def reasoner_of(model: Model) -> Reasoner:
     wordings, hidden_bins = [], {}
     for wording in reasoner.wordings:
         name = wording.column.name
-        by_text = [given.get((name, None))] * len(wording.texts)
+        whole = given.get((name, None)) or given.get((wording.column.source or name, None))
+        by_text = [whole] * len(wording.texts)
         if isinstance(model, Scorecard):
             lines, bins = _lines_and_bins(model, wording)
-            by_bin = [given.get((name, line), given.get((name, None))) for line in lines]
+            by_bin = [given.get((name, line), whole) for line in lines]
             hidden_bins[wording.axis.column] = np.array(list(map(_is_hidden, by_bin)))
             by_text = [by_bin[at] for at in bins]
         wordings.append(_reworded(wording, by_text))
     has_codes = any(each.code is not None for each in model.reason_texts)
-    reasoner = replace(reasoner, wordings=tuple(wordings), has_codes=has_codes)
+    words = tuple(
+        each.reworded(own.code, str(own.text)) if own else each
+        for each in reasoner.words
+        if not _is_hidden(own := given.get((each.source, None)))
+    )
+    reasoner = replace(reasoner, wordings=tuple(wordings), has_codes=has_codes, words=words)
     if hidden_bins and isinstance(reasoner, BinnedReasoner):
         terms = (
             replace(term, scores=term.scores * ~hidden_bins[term.axes[0].column][:, None])

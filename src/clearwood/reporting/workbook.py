@@ -22,6 +22,7 @@ from clearwood.documents import (
     Note,
 )
 from clearwood.models.text import amount_text
+from clearwood.errors import listing, warn
 from clearwood.reporting.calculator import (
     MOST_CLASSES,
     Calculator,
@@ -61,8 +62,17 @@ def _live_sheets(page: Document) -> Sequence[Sheet]:
     for section in page.sections:
         for block in section.blocks:
             if isinstance(block, LiveCard) and len(block.card.classes) <= MOST_CLASSES:
-                return Calculator(block.card).sheets()
+                return () if _reads_text(block.card) else Calculator(block.card).sheets()
     return ()
+
+
+def _reads_text(card: Any) -> bool:
+    if used := [name for name in card.schema.text_columns if name not in card.reader.unused_names]:
+        warn(
+            f"The workbook has no calculator, since formulas cannot cut the free text in "
+            f"{listing(used)} into words as the card does. To score rows, export to sql or python."
+        )
+    return bool(used)
 
 
 class _Writer:

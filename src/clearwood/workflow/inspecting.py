@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from clearwood import checks
-from clearwood.data.sample import Sample
+from clearwood.data.free_text.tokens import tokens_of
+from clearwood.data.sample import Sample, spread
 from clearwood.data.schema import Kind
 from clearwood.data.special_values import find_special_values
 from clearwood.data.table import Table
@@ -23,6 +24,7 @@ from clearwood.workflow.remarks import note_findings, watching
 Records = list[dict[str, Any]]
 
 _SHOWN_LEVELS = 5
+_MEASURED = 300  # messages, for their typical length
 _MEASURES = {
     "gain": "Gain",
     "gain_ratio": "Gain ratio",
@@ -90,7 +92,8 @@ class Inspection(Result):
         How many the table has.
     columns : list of dict
         Each one's ``name``, ``kind``, ``gaps`` (missing values) and ``distinct`` values, with its
-        ``levels``, or its ``range`` and ``special_values``.
+        ``levels``, its ``range`` and ``special_values``, or, of free text, its typical number of
+        ``words``.
     left_out : list of str
         Columns that would not be learned from, such as ids.
     target : str or None
@@ -172,13 +175,23 @@ def _columns(table: Table) -> Iterator[dict[str, Any]]:
         known = np.unique(values[~np.isnan(values)])
         record: dict[str, Any] = {"name": column.name, "kind": column.kind.value}
         record |= {"gaps": int(np.isnan(values).sum()), "distinct": len(known)}
-        if column.has_levels:
+        if column.kind is Kind.TEXT:
+            messages = table.texts[column.name]
+            written = ~np.isnan(values)
+            words = list(map(len, map(tokens_of, _some(messages, np.flatnonzero(written)))))
+            record["distinct"] = len(np.unique(messages.keys[written]))
+            record["words"] = float(np.median(words or [0]))
+        elif column.has_levels:
             record["levels"] = column.levels
         else:
             record["range"] = [value_text(column, end) for end in (*known[:1], *known[-1:])]
         if column.kind is Kind.NUMERIC:
             record["special_values"] = list(map(float, find_special_values(values, table.cases)))
         yield record
+
+
+def _some(messages: Any, rows: Any) -> list[str]:
+    return list(messages.take(rows[spread(len(rows), _MEASURED)]).strings.to_pylist())
 
 
 def _classes(sample: Sample) -> Records:
@@ -194,6 +207,8 @@ def _count(number: int) -> Figure:
 
 
 def _values(column: dict[str, Any]) -> str:
+    if "words" in column:  # no message is quoted, since any may be personal
+        return f"free text, typically {column['words']:,.0f} words and marks"
     if "range" in column:
         return " to ".join(map(_short if column["kind"] == "numeric" else str, column["range"]))
     shown = [name_text(level)[:30] for level in column["levels"][:_SHOWN_LEVELS]]

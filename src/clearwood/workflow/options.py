@@ -19,13 +19,15 @@ _SYNONYMS = {
     "jobs": "n_jobs",
     "sample_weight": "weight",
 }
-_NAMES = {"ignore", "categorical", "silence", "rising", "falling"}  # each takes one name or many
+# Each takes one name or many.
+_NAMES = {"ignore", "categorical", "text", "silence", "rising", "falling"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class FileOptions:
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    text: tuple[str, ...] | None = None  # None has them found
     ordinal: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     missing: Any = ()
     encoding: str | None = None

@@ -89,7 +89,8 @@ def in_memory(
 def read_options(options: FileOptions, schema: Schema | None = None) -> ReadOptions:
     """A model's schema brings its spellings of missing values and its date format."""
     given = {name: getattr(options, name) for name in _ONLY_FOR_FILES}
-    own = ReadOptions.of(options.missing, (*options.categorical, *options.ordinal), **given)
+    as_spelled = (*options.categorical, *options.ordinal)
+    own = ReadOptions.of(options.missing, as_spelled, options.text or (), **given)
     if schema is None:
         return own
     trained = schema.date_order if "%" in (schema.date_order or "") else None
@@ -110,7 +111,7 @@ def _of_frame(data: Any, options: FileOptions, schema: Schema | None) -> Reading
         known = schema is not None and len(schema.input_names) == width
         names = schema.input_names if schema and known else tuple(f"x{at}" for at in range(width))
     frame = pd.DataFrame(rows).set_axis(names, axis=1)
-    frame, conventions = without_missing(frame, read_options(options), Conventions.of(rows))
+    frame, conventions = without_missing(frame, read_options(options), Conventions.of(rows), schema)
     conventions.attach(frame)
     return Reading(frame, (), (), None, conventions)
 
@@ -126,6 +127,7 @@ class ColumnUses(NamedTuple):
     inputs: list[str]  # those to learn from
     categorical: list[str]
     ordinal: dict[str, list[str]]
+    text: list[str] | None
 
 
 def column_uses(options: TableOptions, names: list[str], *reserved: Any) -> ColumnUses:
@@ -135,10 +137,12 @@ def column_uses(options: TableOptions, names: list[str], *reserved: Any) -> Colu
         others.append(column_named(options.weight, names, "weight"))
     unused = {*others, *ignored_columns(options, names)}
     categorical = _columns_named(options.categorical, names, "categorical")
+    text = _columns_named(options.text or (), names, "text")
     return ColumnUses(
         [name for name in names if name not in unused],
         [name for name in categorical if name not in unused],
         {name: _order(options, name) for name in options.ordinal if name not in unused},
+        None if options.text is None else [name for name in text if name not in unused],
     )
 
 
@@ -163,6 +167,7 @@ def encode_rows(rows: Reading, options: TableOptions, *reserved: Any, check_text
         column_or_values(frame, options.weight, "weight"),
         categorical=uses.categorical,
         ordinal=uses.ordinal,
+        text=uses.text,
         weight_kind=options.weight_kind,
         check_text=check_text,
     )
@@ -206,6 +211,7 @@ def column_or_values(frame: Any, given: Any, role: str) -> Any:
 def ignored_columns(options: FileOptions, names: list[str]) -> list[str]:
     """Those of ``ignore``, once every column that an option names is known to be there."""
     _columns_named(options.categorical, names, "categorical")
+    _columns_named(options.text or (), names, "text")
     for name in options.ordinal:
         column_named(name, names, "ordinal")
     return _columns_named(options.ignore, names, "ignore")

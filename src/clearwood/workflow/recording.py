@@ -29,6 +29,8 @@ def fit_context(
         "weight_kind": reading.weight_kind != "auto" and reading.weight_kind,
     }
     options |= {name: value for name, value in declared.items() if value}
+    if reading.text is not None:
+        options["text"] = list(training.schema.text_columns)
     context = training.context | FitContext(options=recorded(options))
     if is_path(data):
         given = {name: getattr(reading, name) for name in _OF_FILES}

@@ -147,9 +147,9 @@ class _RowExplanation(Explanation):
         vars(self).update(vars(found))
         self._number, self._source = row, source
 
-    def describe(self) -> str:
+    def _account(self) -> str:
         place = f"Row {self._number:,} of {self._source}, counting data rows from 1."
-        return f"{place}\n{super().describe()}"
+        return f"{place}\n{super()._account()}"
 
     def to_dict(self) -> dict[str, Any]:
         return {"row": self._number, **super().to_dict()}

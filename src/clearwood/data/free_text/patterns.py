@@ -1,7 +1,7 @@
 """What a model can ask of a message: a word, a pair of them, a prefix, digits, or a length."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -115,7 +115,7 @@ class Message:
                 value = pattern.value
                 return value in self._joined and any(_starts(word, value) for word in self._words)
             case "digits":
-                return self._most_digits >= pattern.number
+                return self._longest_number >= pattern.number
             case "length":
                 return length_of(self.text) > pattern.number
 
@@ -123,17 +123,22 @@ class Message:
         """Where the tokens that make the pattern start and end in the text."""
         if pattern.kind == "length" or not self.count(pattern):
             return []
-        places, value = self._places, pattern.value
+        places, tokens = self._places, pattern.value.split(" ")
         if pattern.kind == "pair":
-            pairs = enumerate(map(" ".join, pairwise(self.tokens)))
-            return [(places[at][0], places[at + 1][1]) for at, pair in pairs if pair == value]
+            starts = (at for at in self._positions[tokens[0]] if self.tokens[at : at + 2] == tokens)
+            return [(places[at][0], places[at + 1][1]) for at in starts]
         if pattern.kind == "digits":
-            words = {word for word in self._words if most_digits(word) >= pattern.number}
+            tokens = [word for word in self._words if _most_digits(word) >= pattern.number]
         elif pattern.kind == "prefix":
-            words = {word for word in self._words if _starts(word, value)}
-        else:
-            words = {value}
-        return [place for place, token in zip(places, self.tokens, strict=True) if token in words]
+            tokens = [word for word in self._words if _starts(word, pattern.value)]
+        return sorted(places[at] for token in tokens for at in self._positions[token])
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions = defaultdict(list)
+        for at, token in enumerate(self.tokens):
+            positions[token].append(at)
+        return positions
 
     @cached_property
     def _words(self) -> Counter[str]:
@@ -148,15 +153,15 @@ class Message:
         return " ".join(self._words)
 
     @cached_property
-    def _most_digits(self) -> int:
-        return most_digits(self._joined)
+    def _longest_number(self) -> int:
+        return _most_digits(self._joined)
 
     @cached_property
     def _places(self) -> Sequence[tuple[int, int]]:
         return token_spans(self.text)
 
 
-def most_digits(text: str) -> int:
+def _most_digits(text: str) -> int:
     """The length of the longest run of them."""
     return max(map(len, _DIGITS.findall(text)), default=0)
 

@@ -48,6 +48,9 @@ def functions(schema: Schema, part: parts.Part, name: str) -> list[str]:
                 for shape in zip(part.means, part.deviations, part.peaks, strict=True):
                     yield f"    log_density(value, {', '.join(map(number_text, shape))}),"
                 yield "]"
+            case parts.Scaled():
+                value = f"x[{part.column.name!r}]"
+                yield f"return [factor * {value} for factor in {_numbers(part.factors)}]"
             case parts.OneHot():
                 shares = call(part.probabilities, "probabilities", 1)
                 yield f"chosen = {deciding(schema, part.decision, shares)}"

@@ -1,10 +1,12 @@
 """A row's reasons in the exported module: each column's amount, and how to word it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import astuple
 
 from clearwood.data.schema import Schema
 from clearwood.exports import parts
 from clearwood.exports.python.functions import function, functions, test
+from clearwood.models.binned.word_reasons import WordReasons
 from clearwood.models.reason_text import UNSTATED, Wording
 from clearwood.models.reasons import SCALE, SHIFT
 from clearwood.models.text import number_text
@@ -20,6 +22,8 @@ def reason_functions(schema: Schema, reasons: parts.Reasons) -> list[str]:
     if reasons.has_codes:
         about = '"""The code of each of its reasons, or None where that has none."""'
         sources.append(function("reason_codes(row)", [about, *_reasons(reasons, "code")]))
+    for number, words in enumerate(reasons.words, 1):
+        sources.append(function(f"words_{number}(x)", _words(words, count)))
     sources += functions(schema, reasons.amounts, "risks")
     if reasons.segments:
         sources += functions(schema, reasons.segments, "segment_of")
@@ -43,10 +47,25 @@ def _reasons(reasons: parts.Reasons, stem: str) -> Iterator[str]:
         if wording.is_hidden:
             yield f"amounts[{at}] = 0.0  # it is kept out of the reasons"
     yield f"wordings = [{', '.join(f'{stem}_{at + 1}' for at in range(len(reasons.wordings)))}]"
+    for number, words in enumerate(reasons.words, 1):
+        yield f"for amount, text in words_{number}(x):"
+        yield "    amounts.append(amount)"
+        given = "text" if stem == "wording" else repr(words.code)
+        yield f"    wordings.append(lambda x, segment, text={given}: text)"
     yield f"steps = [math.floor(amount * {SCALE} + {SHIFT}) for amount in amounts]"
     yield "order = sorted(range(len(steps)), key=lambda at: -steps[at])"
     yield f"texts = [wordings[at](x, segment) for at in order[:{count}] if steps[at] > 0]"
     yield f"return texts + [None] * ({count} - len(texts))"
+
+
+def _words(words: WordReasons, count: int) -> Iterator[str]:
+    """The amount and the text of each of a row's riskiest words."""
+    yield "risky = ("
+    for pattern, amount, text in zip(words.patterns, words.amounts, words.texts, strict=True):
+        yield f"    ({astuple(pattern)}, ({number_text(amount)}, {text!r})),"
+    yield ")"
+    yield f"found = x[{words.source!r}, 'words']"
+    yield f"return [reason for pattern, reason in risky if pattern in found][:{words.slots(count)}]"
 
 
 def _wording(wording: Wording, texts: Sequence[str | None]) -> Iterator[str]:

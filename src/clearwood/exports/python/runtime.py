@@ -1,13 +1,15 @@
 """Functions that are copied, as source, into the exported modules that need them.
 
-They may use only each other, ``math``, ``datetime`` and ``MISSING``.
+They may use only each other, ``math``, ``datetime``, ``re``, ``MISSING`` and ``CHARACTERS``.
 """
 
 import datetime
 import math
+import re
 from typing import Any
 
 MISSING = math.nan
+CHARACTERS: dict[str, str] = {}
 
 
 def missing(value: Any) -> bool:
@@ -114,6 +116,67 @@ def level(
             "such rows. Give one of its LEVELS."
         )
     return found
+
+
+def free_text(row: Any, name: str) -> str:
+    value = cell(row, name)
+    if isinstance(value, (str, bytes)):
+        return value if isinstance(value, str) else value.decode(errors="replace")
+    if reads_as_missing(value):
+        return ""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def unless_blank(row: Any, name: str) -> float:
+    return 0.0 if re.sub(CHARACTERS["space"], "", free_text(row, name)) else MISSING
+
+
+def tokens_of(text: str, folds: Any) -> list[str]:
+    """Words in lower case, marks, and the characters of scripts that have no spaces."""
+    text = re.sub(CHARACTERS["ignored"], "", text.translate(folds)).replace("i\u0307", "i")
+    text = re.sub(CHARACTERS["alone"], r" \g<0> ", text)
+    text = re.sub(CHARACTERS["sign"], r"\g<0> ", text)
+    text = re.sub(CHARACTERS["space"] + "+", " ", text)
+    return re.sub(f" (?={CHARACTERS['sign']})", "", text).split()
+
+
+def patterns_in(text: str, folds: Any, sizes: Any) -> Any:
+    """Each as its kind and value, with how often it counts."""
+    tokens = tokens_of(text, folds)
+    found: Any = {}
+    for at, token in enumerate(tokens):
+        found["word", token] = found.get(("word", token), 0) + 1
+        if at:
+            pair = "pair", f"{tokens[at - 1]} {token}"
+            found[pair] = found.get(pair, 0) + 1
+    accent, words = CHARACTERS["accent"], " " + " ".join(set(tokens))
+    for size in sizes["prefix"]:
+        for prefix in re.findall(f" ((?:(?!{accent})[^ ]{accent}*){{{size}}})", words):
+            found["prefix", prefix] = 1
+    for size in sizes["digits"]:
+        if re.search("[0-9]" * size, words):
+            found["digits", str(size)] = 1
+    length = len(re.sub(CHARACTERS["uncounted"], "", text))
+    return {**found, **{("length", str(size)): 1 for size in sizes["length"] if length > size}}
+
+
+def derived(
+    row: Any,
+    name: str,
+    folds: Any,
+    sizes: Any,
+    tests: Any,
+    totals: Any = (),
+    counted: bool = False,
+    scores: Any = (),
+) -> Any:
+    """From free text: 1 or 0 for each test, the totals of its words' scores, and those words."""
+    found = patterns_in(free_text(row, name), folds, sizes)
+    values: Any = {test: float(pattern in found) for test, pattern in tests.items()}
+    scored = {pattern: count if counted else 1 for pattern, count in found.items() if pattern in scores}
+    for at, total in enumerate(totals):
+        values[total] = math.fsum(count * scores[pattern][at] for pattern, count in scored.items())
+    return {**values, (name, "words"): scored}
 
 
 def required(row: Any, name: str, value: Any) -> Any:

@@ -17,6 +17,26 @@ _QUOTED_OR_FLOAT = re.compile(r"""'[^']*'|"[^"]*"|\b(\d+\.?\d*)e[+-]?\d+""")
 _DECIMAL_DIGITS = 38
 
 
+@dataclass(frozen=True, kw_only=True)
+class TextFunctions:
+    """Templates for free text. None of them may heed letter case, a collation or a locale."""
+
+    read: str  # a cell as text that is never NULL
+    join: str = "{0} || {1}"
+    length: str = "LENGTH({0})"  # in characters
+    contains: str = "STRPOS({0}, {1}) > 0"
+    matches: str  # whether a pattern of plain characters and classes is found anywhere
+    substitute: str = ""  # every match of a regular expression. Without this, text is walked
+    between: str = r"'{0}\1{1}'"  # a replacement: the first group, with these on either side
+    braced: bool = True  # how the expressions spell a code point
+    translate: str = ""
+    row: str = "({0})"  # of VALUES
+    pack: str  # several doubles as one value, to come out of a subquery
+    packed: str = "{0}"  # each of them
+    separator: str = ", "
+    unpack: str  # {1} counts from 0, and {2} from 1
+
+
 @dataclass(frozen=True)
 class SqlDialect:
     """In a template, ``{0}`` is the value. One that is left empty is a plain cast."""
@@ -37,6 +57,8 @@ class SqlDialect:
     # Where text such as $1,200 would be read as NULL: what was read, {1}, or else an error.
     # Text with no digit but 0, such as NA or 0000-00-00, stays missing. {2} is the column's name.
     or_error: str = ""
+
+    free_text: TextFunctions | None = None  # only where it has been run
 
     # Writing values
     double_cast: str = ""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from sqlglot.dialects.dialect import Dialects
 
 from clearwood.errors import ClearwoodError, suggestion
-from clearwood.exports.sql.dialect import SqlDialect
+from clearwood.exports.sql.dialect import SqlDialect, TextFunctions
 
 _NOT_SQL = {"", "dax", "prql", "solr", "tableau"}
 DIALECTS = sorted({dialect.value for dialect in Dialects} - _NOT_SQL)
@@ -42,6 +42,14 @@ _DUCKDB = SqlDialect(
     time_of_day=f"EPOCH({_TIME})",
     exact_text='CAST({0} AS TEXT) COLLATE "C"',
     trim=r"TRIM({0}, E' \t\r\n')",
+    free_text=TextFunctions(
+        read="COALESCE(CAST({0} AS TEXT), '') COLLATE \"C\"",
+        matches="REGEXP_MATCHES({0}, {1})",
+        substitute="REGEXP_REPLACE({0}, {1}, {2}, 'g')",
+        translate="TRANSLATE({0}, {1}, {2})",
+        pack="[{0}]",
+        unpack="{0}[{2}]",
+    ),
 )
 _POSTGRES = SqlDialect(
     "postgres",
@@ -51,6 +59,15 @@ _POSTGRES = SqlDialect(
     time_of_day=f"CAST(EXTRACT(EPOCH FROM {_TIME}) AS DOUBLE PRECISION)",
     exact_text='CAST({0} AS TEXT) COLLATE "C"',
     trim=r"BTRIM({0}, E' \t\r\n')",
+    free_text=TextFunctions(
+        read="COALESCE(CAST({0} AS TEXT), '') COLLATE \"C\"",
+        matches="{0} ~ ({1})",
+        substitute="REGEXP_REPLACE({0}, {1}, {2}, 'g')",
+        braced=False,
+        translate="TRANSLATE({0}, {1}, {2})",
+        pack="ARRAY[{0}]",
+        unpack="{0}[{2}]",
+    ),
     kept_apart="materialized",
 )
 _SQLITE = SqlDialect(
@@ -74,6 +91,20 @@ _SQLITE = SqlDialect(
     or_error=(
         "COALESCE({1}, CASE WHEN {0} GLOB '*[1-9]*'"
         " THEN JSON_EXTRACT('[]', 'Cannot read ' || {0} || ' in ' || {2}) END)"
+    ),
+    free_text=TextFunctions(
+        # Its functions stop at a NUL, which only JSON can spell and so turn into a space.
+        read=(
+            "CASE WHEN INSTR({0}, CHAR(0)) THEN JSON_EXTRACT(REPLACE(REPLACE(JSON_QUOTE("
+            r"CAST({0} AS TEXT)), '\\', '\u005c'), '\u0000', ' '), '$')"
+            " ELSE COALESCE(CAST({0} AS TEXT), '') END COLLATE BINARY"
+        ),
+        contains="INSTR({0}, {1}) > 0",
+        matches="{0} GLOB ('*' || {1} || '*')",
+        pack="'[' || {0} || ']'",
+        packed="QUOTE({0})",  # JSON_ARRAY would keep only 15 digits
+        separator=" || ',' || ",
+        unpack="JSON_EXTRACT({0}, '$[{1}]')",
     ),
     greatest_call="MAX({0})",
     kept_apart="materialized",
@@ -100,6 +131,21 @@ _MYSQL = SqlDialect(
         " MOD(TIME_TO_SEC(REGEXP_SUBSTR(CAST({0} AS CHAR), '[0-9:.]+')),"
         " IF(UPPER(CAST({0} AS CHAR)) LIKE '%M%', 43200, 86400))"
         " + 43200e0 * (UPPER(CAST({0} AS CHAR)) LIKE '%PM%') END"
+    ),
+    free_text=TextFunctions(
+        read="COALESCE(CONVERT({0} USING utf8mb4), '') COLLATE utf8mb4_bin",
+        join="CONCAT({0}, {1})",
+        length="CHAR_LENGTH({0})",
+        contains="INSTR(CAST({0} AS BINARY), {1}) > 0",
+        matches="{0} REGEXP {1}",
+        substitute="REGEXP_REPLACE({0}, {1}, {2})",
+        # MariaDB names a group with a backslash, and MySQL with a dollar sign.
+        between=(
+            "CONCAT('{0}', IF(REGEXP_REPLACE('a', '(a)', '$1') = 'a', '$', _utf8mb4 X'5c'), '1{1}')"
+        ),
+        row="/*!80019 ROW */({0})",  # which MySQL needs and MariaDB skips
+        pack="JSON_ARRAY({0})",
+        unpack="JSON_EXTRACT({0}, '$[{1}]')",
     ),
     illegal=r"\s\Z|[^\x00-\uffff]",
     longest_name=64,

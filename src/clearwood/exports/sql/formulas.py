@@ -45,6 +45,9 @@ def values(query: Query, part: parts.Part) -> list[Sql]:
             return [_by_level(query, part, column) for column in part.values.T.tolist()]
         case parts.Gaussian():
             return [_log_density(query, part, code) for code in codes]
+        case parts.Scaled():
+            value = query.value(part.column)
+            return [times(factor, value) if factor else number(0) for factor in part.factors]
         case parts.OneHot():
             shares = defined(query, "share", values(query, part.probabilities))
             chosen = query.define("vote", decided(query, part.decision, shares, number))

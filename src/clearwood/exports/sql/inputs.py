@@ -9,6 +9,7 @@ from clearwood.errors import ClearwoodError
 from clearwood.exports import reading as tables
 from clearwood.exports.names import timestamp_text
 from clearwood.exports.sql.dialect import SqlDialect
+from clearwood.exports.sql.messages import functions_of
 from clearwood.exports.sql.syntax import (
     NULL,
     Sql,
@@ -28,6 +29,8 @@ _MOST_COMPARED = 16  # float32 twins in one CASE; more are divided into ranges f
 def typed(reading: Input, value: Sql, dialect: SqlDialect, *, percent: bool) -> Sql:
     """A cell as a level, a double or a date. ``percent`` says that it may be written as 12%."""
     column = reading.column
+    if column.kind is Kind.TEXT:
+        return filled(functions_of(dialect, column.name).read, value)
     if column.has_levels:
         read_level = _numbered_level if tables.has_numbered_levels(column) else _text_level
         return read_level(reading, value, dialect)

@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from typing import NamedTuple, assert_never
 
 from clearwood.data.inputs import Input
-from clearwood.data.schema import Column, Level, Schema
+from clearwood.data.schema import Column, Kind, Level, Schema
 from clearwood.errors import ClearwoodError
 from clearwood.exports.branch_order import NoneOf, Test, shortest
 from clearwood.exports.names import free_name
 from clearwood.exports.sql import inputs
 from clearwood.exports.sql.dialect import SqlDialect
+from clearwood.exports.sql.messages import Messages
 from clearwood.exports.sql.syntax import (
     BREAK,
     Sql,
@@ -54,6 +55,8 @@ class Query:
         self._readings = {reading.column.name: reading for reading in readings}
         self._table, self._keep = _table_parts(table), keep
         self._inputs: dict[str, _Input] = {}
+        self._messages: dict[str, Messages] = {}
+        self._constants: list[str] = []
         self._copied = 0  # how long the statement would grow if each use read its column anew
         self._steps: dict[int, list[str]] = defaultdict(list)
         self._defined = 0
@@ -61,8 +64,25 @@ class Query:
 
     def value(self, column: Column) -> Sql:
         """A column of the table, with NULL wherever ``predict`` sees a missing value."""
+        if column.source is not None or column.kind is Kind.TEXT:
+            return self.messages(column.source or column.name).value(column)
         self._copied += 1 + len(column.levels)
         return self._input(column).name
+
+    def messages(self, name: str) -> Messages:
+        """A column of free text."""
+        if name not in self._messages:
+            text = self._input(self.schema.columns[self.schema.positions[name]]).name
+            self._messages[name] = Messages(self, name, text)
+        return self._messages[name]
+
+    def constants(self, wanted: str, columns: list[str], rows: list[str]) -> str:
+        """Give the name of a table of the query's own, which has these rows of VALUES."""
+        name = free_name(wanted, self._taken)
+        opening = "AS MATERIALIZED" if self.dialect.kept_apart == "materialized" else "AS"
+        values = indented(["VALUES", indented(rows, ",\n")])
+        self._constants.append(f"{name} ({', '.join(columns)}) {opening} (\n{values}\n)")
+        return name
 
     def level(self, column: Column, level: Level) -> Sql:
         return self._input(column).levels[level]
@@ -78,6 +98,11 @@ class Query:
 
     def test(self, condition: Test) -> Sql:
         """True where the condition holds. Elsewhere it is false or NULL: never negate it."""
+        if isinstance(condition, Interval) and (pattern := condition.column.pattern):
+            lacks, has = (condition.low < value <= condition.high for value in (0, 1))
+            if has != lacks:
+                found = self.messages(str(condition.column.source)).has(pattern)
+                return found if has else filled("NOT ({0})", found)
         tested = self._tested(condition)
         match condition := shortest(condition):
             case Interval():
@@ -160,7 +185,7 @@ class Query:
         opening = "AS MATERIALIZED" if apart == "materialized" else "AS"
         ending = [f"LIMIT {_EVERY_ROW}"] if apart == "limit" else []
         table = ".".join(self.dialect.identifier(part).text for part in self._table)
-        source, alias, steps = f"{table} {self.dialect.table_alias}", "t", []
+        source, alias, steps = f"{table} {self.dialect.table_alias}", "t", [*self._constants]
         added = [
             *reading_steps.items(),
             *((f"step_{at}", self._steps[at]) for at in sorted(self._steps)),

@@ -1,6 +1,6 @@
 """A row's reasons in SQL: each column's amount, then its rank, then the text at each rank."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from clearwood.exports.sql.syntax import (
     times,
     total,
 )
+from clearwood.models.binned.word_reasons import WordReasons
 from clearwood.models.reason_text import UNSTATED, Wording
 from clearwood.models.reasons import SCALE, SHIFT, code_names
 
@@ -31,14 +32,42 @@ def reason_columns(query: Query, reasons: parts.Reasons) -> list[tuple[str, Sql]
     ]
     shown = [at for at, wording in enumerate(reasons.wordings) if not wording.is_hidden]
     steps, wordings = [steps[at] for at in shown], [reasons.wordings[at] for at in shown]
-    ranks = defined(query, "rank", [_rank(steps, at) for at in range(len(steps))])
     texts = [_text(query, reasons, wording, wording.texts) for wording in wordings]
+    word_codes = []
+    for words in reasons.words:
+        for step, text in _leading_words(query, words, len(reasons.names)):
+            steps.append(step)
+            texts.append(text)
+            word_codes.append(words.code)
+    ranks = defined(query, "rank", [_rank(steps, at) for at in range(len(steps))])
     columns = _at_ranks(query, reasons.names, ranks, defined(query, "text", texts))
     if reasons.has_codes:
-        coded = [(rank, w) for rank, w in zip(ranks, wordings, strict=True) if any(w.codes)]
+        coded = [(rank, w) for rank, w in zip(ranks, wordings, strict=False) if any(w.codes)]
         codes = defined(query, "code", [_text(query, reasons, w, w.codes) for _, w in coded])
-        columns += _at_ranks(query, code_names(reasons.names), [rank for rank, _ in coded], codes)
+        of_words = [(r, c) for r, c in zip(ranks[len(wordings) :], word_codes, strict=True) if c]
+        codes += [query.dialect.string(code) for _, code in of_words]
+        coded_ranks = [rank for rank, _ in (*coded, *of_words)]
+        columns += _at_ranks(query, code_names(reasons.names), coded_ranks, codes)
     return columns
+
+
+def _leading_words(query: Query, words: WordReasons, count: int) -> Iterator[tuple[Sql, Sql]]:
+    """The amount, in steps, and the text of each of a row's riskiest words."""
+    steps, string = np.floor(words.amounts * SCALE + SHIFT).tolist(), query.dialect.string
+    cells = [
+        [number(at), number(step), string(text)]
+        for at, (step, text) in enumerate(zip(steps, words.texts, strict=True))
+    ]
+    messages, slots = query.messages(words.source), words.slots(count)
+    table, found = messages.table(words.patterns, ["place", "steps", "reason"], cells)
+    for slot in range(slots):
+        search = f"(SELECT w.place FROM {table} WHERE {{0}} ORDER BY w.place LIMIT 1 OFFSET {slot})"
+        place = query.define("word", filled(search, found))
+        step, text = (
+            filled(f"(SELECT {{0}} FROM {table} WHERE w.place = {{1}})", Sql(value), place)
+            for value in ("COALESCE(MAX(w.steps), 0)", "MAX(w.reason)")
+        )
+        yield query.define("amount", step), text
 
 
 def _at_ranks(

@@ -11,6 +11,7 @@ from clearwood.checks import announce
 from clearwood.checks.training import alignment_findings
 from clearwood.data.encode import encode
 from clearwood.data.sample import Sample
+from clearwood.data.schema import Column, Kind
 from clearwood.data.table import Table
 from clearwood.learners.trees.grow import Growth, grow
 from clearwood.models.impurity import entropy, error, gini
@@ -24,6 +25,7 @@ def rank_splits(
     *,
     categorical_features: Any = None,
     ordinal_features: Any = None,
+    text_features: Any = None,
 ) -> pd.DataFrame:
     """How well each column alone would split the table, as at the root of a tree.
 
@@ -39,6 +41,8 @@ def rank_splits(
         Names or positions of numeric columns whose values are only names.
     ordinal_features : dict, default=None
         The levels of columns that have an order: ``{"size": ["small", "large"]}``.
+    text_features : list of str or int, default=None
+        The columns of free text, each of which is ranked by its best word. None has them found.
 
     Returns
     -------
@@ -56,16 +60,19 @@ def rank_splits(
     >>> cw.rank_splits(X, y)["gain"].round(3).to_dict()
     {'age': 0.247, 'student': 0.152, 'credit_rating': 0.048, 'income': 0.029}
     """
-    table = encode(X, y, sample_weight, categorical=categorical_features, ordinal=ordinal_features)
+    declared = {"categorical": categorical_features, "ordinal": ordinal_features}
+    table = encode(X, y, sample_weight, text=text_features, **declared)
     announce(alignment_findings(X, y=y, sample_weight=sample_weight))
     return rank_columns(Sample.of(table))
 
 
 def rank_columns(sample: Sample) -> pd.DataFrame:
     schema = sample.table.schema
-    scores = [
-        _scores(replace(sample, table=alone(sample.table, at))) for at in range(len(schema.names))
-    ]
+    tables = (
+        _best_word(sample, column.name) if column.kind is Kind.TEXT else alone(sample.table, at)
+        for at, column in enumerate(schema.columns)
+    )
+    scores = [_scores(replace(sample, table=table)) for table in tables]
     frame = pd.DataFrame(scores, index=pd.Index(schema.names, name="column"))
     return frame.sort_values("gain", ascending=False, kind="stable")
 
@@ -74,6 +81,27 @@ def alone(table: Table, index: int) -> Table:
     """The table with only this column."""
     schema = replace(table.schema, columns=table.schema.columns[index : index + 1], left_out=())
     return replace(table, schema=schema, values=table.values[:, [index]])
+
+
+def _best_word(sample: Sample, name: str) -> Table:
+    """The table with only the pattern of this free text that has the highest gain."""
+    from clearwood.data.messages import fewest_messages  # which other tables should not wait for
+
+    table, split = sample.table, sample.table.texts[name].split
+    by_class = np.zeros((len(table), sample.n_classes))
+    by_class[sample.rows, sample.labels] = sample.weights
+    holds = split.counts.sign()
+    having = holds.T @ by_class
+    sides = having, (sample.class_totals - having).clip(0)
+    left = sum(side.sum(axis=1) * entropy(side) for side in sides)
+    distinct = np.unique(table.texts[name].keys, return_index=True)[1]
+    is_common = holds[distinct].sum(axis=0) >= fewest_messages(len(distinct))
+    if not is_common.any():
+        return alone(table, table.schema.positions[name])
+    best = int(np.where(is_common, left, np.inf).round(9).argmin())
+    column = Column.of_pattern(name, split.patterns[best])
+    schema = replace(table.schema, columns=(column,), left_out=())
+    return replace(table, schema=schema, values=holds[:, [best]].toarray().astype(float), texts={})
 
 
 def _scores(sample: Sample) -> dict[str, Any]:

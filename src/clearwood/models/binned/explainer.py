@@ -9,10 +9,10 @@ from clearwood.arrays import Floats
 from clearwood.documents import table_lines
 from clearwood.models.binned.changes import BinnedChangeSearch, ScoredByBins
 from clearwood.models.binned.conditions import bin_texts, term_name
-from clearwood.models.explainer import Change, Explainer
+from clearwood.models.explainer import Change, Explainer, shown_cell
 from clearwood.models.moves import change_text
 from clearwood.models.softmax import softmax
-from clearwood.models.text import cell_text, event_text, name_text, shortened
+from clearwood.models.text import event_text, name_text, shortened
 
 _MOST_TERMS, _LONGEST_BIN = 12, 48  # a scorecard shows every line, so that it can be added up
 
@@ -29,7 +29,12 @@ class BinnedExplainer(Explainer):
 
     def lines(self, row: int, predicted: int) -> list[str]:
         model, values = self.model, self.one_row(row).values
-        parts = np.vstack([model.intercept, *(term(values) for term in model.terms)])
+        columns = model.schema.columns
+        words = [
+            values[0, [at for at, _ in model.schema.score_columns if columns[at].source == name]]
+            for name in model.schema.lexicons
+        ]
+        parts = np.vstack([model.intercept, *(term(values) for term in model.terms), *words])
         scores = model.class_scores(parts.sum(axis=0))
         names = [name_text(label) for label in model.schema.classes]
         if model.positive is None:
@@ -56,7 +61,7 @@ class BinnedExplainer(Explainer):
         ]
 
     def _table(self, values: Floats, amounts: Floats) -> list[str]:
-        """``amounts`` are the intercept's, and then each term's."""
+        """``amounts`` are the intercept's, then each term's, and then each lexicon's."""
         schema, whole = self.model.schema, self.model.score_unit == "points"
         spec = "z.0f" if whole else "+z.2f"
         shown, rest = np.arange(len(amounts) - 1), np.arange(0)
@@ -65,8 +70,12 @@ class BinnedExplainer(Explainer):
             shown, rest = np.split(order, [_MOST_TERMS + (len(order) == _MOST_TERMS + 1)])
         lines = [["(base)", "", "", format(amounts[0], spec)]]
         for at in shown:
+            if at >= len(self.model.terms):
+                source = list(schema.lexicons)[at - len(self.model.terms)]
+                lines.append([name_text(source), "(below)", "", format(amounts[at + 1], spec)])
+                continue
             term = self.model.terms[at]
-            cells = [cell_text(schema.columns[a.column], values[a.column]) for a in term.axes]
+            cells = [shown_cell(schema.columns[a.column], values[a.column]) for a in term.axes]
             axis, name = term.axes[0], ""
             if len(term.axes) == 1:
                 [place] = axis.bins(values[[axis.column]])
