@@ -17,6 +17,7 @@ from clearwood.errors import ClearwoodError
 from clearwood.models.state import State, require
 
 if TYPE_CHECKING:
+    from clearwood.models.binned.word_reasons import WordReasons
     from clearwood.models.reason_text import Wording
 
 # Amounts are compared as floor(amount * SCALE + SHIFT), so that the order in which an engine adds
@@ -66,6 +67,7 @@ class Reasoner(ABC):
 
     wordings: tuple["Wording", ...]  # of the columns that can be reasons
     has_codes: bool = field(default=False, kw_only=True)
+    words: tuple["WordReasons", ...] = field(default=(), kw_only=True)
 
     @property
     def columns(self) -> list[int]:
@@ -85,15 +87,22 @@ class Reasoner(ABC):
         names = reason_names(count)
         names += code_names(names) * self.has_codes
         texts = np.full((len(table), len(names)), None)
-        for start in range(0, len(table) if self.wordings else 0, _BLOCK_ROWS):
+        for start in range(0, len(table) if self.wordings or self.words else 0, _BLOCK_ROWS):
             block = slice(start, start + _BLOCK_ROWS)
-            self._fill(texts[block], Table(table.schema, table.values[block]))
+            self._fill(texts[block], table.take(block))
         return dict(zip(names, texts.T, strict=True))
 
     def _fill(self, texts: Array, table: Table) -> None:
         amounts, count = self.amounts(table), texts.shape[1] // (1 + self.has_codes)
         amounts[:, [wording.is_hidden for wording in self.wordings]] = 0
-        order, segments = ranked(amounts, count), self.segments(table)
+        slots = [(words, places) for words in self.words for places in words.leading(table, count).T]
+        of_words = (np.append(words.amounts, 0)[places] for words, places in slots)
+        order, segments = ranked(np.column_stack([amounts, *of_words]), count), self.segments(table)
+        for at, (words, places) in enumerate(slots, len(self.wordings)):
+            rows, ranks = np.nonzero(order == at)
+            texts[rows, ranks] = np.array(words.texts, object)[places[rows]]
+            if self.has_codes:
+                texts[rows, ranks + count] = words.code
         for at, wording in enumerate(self.wordings):
             rows, ranks = np.nonzero(order == at)
             values = table.values[rows, wording.axis.column]

@@ -185,13 +185,19 @@ class BinnedModel(Model):
 
     def reasoner(self) -> Reasoner:
         from clearwood.models.binned.reasoner import BinnedReasoner
+        from clearwood.models.binned.word_reasons import WordReasons
 
         # What each class's score does to the log odds of the positive class against the others.
         weights = np.full((len(self.classes), 1), -1 / (len(self.classes) - 1 or 1))
         weights[self._risk_class] = 1
         weights *= np.sign(self.slope)
         risks = [replace(t, scores=self.by_class(t.scores) @ weights) for t in self.terms]
-        return BinnedReasoner.of(self.schema, risks, from_best=self.score_unit == "points")
+        reasoner = BinnedReasoner.of(self.schema, risks, from_best=self.score_unit == "points")
+        words = (
+            WordReasons.of(name, lexicon, self.by_class(lexicon.scores) @ weights[:, 0])
+            for name, lexicon in self.schema.lexicons.items()
+        )
+        return replace(reasoner, words=tuple(words))
 
     def _state(self) -> State:
         return {
