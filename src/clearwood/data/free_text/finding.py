@@ -17,7 +17,7 @@ _READ = 400  # characters of each
 _MOST_LABELS = 1000
 # Mean words in a cell: under a header that promises text, in lower case, in any case, in Title
 # Case, and the most that a name or an address could have.
-_PROMISED, _LOWER, _ANY, _TITLED, _NAME, _ADDRESS = 2, 3, 5, 6, 8, 16
+_PROMISED, _LOWER, _ANY, _TITLED, _NAME, _ADDRESS = 2, 3.25, 5, 6, 8, 16
 
 _TEXT_HEADER = (
     r"\b(text|message|msg|sms|comment|remark|note|review|description|feedback|body|subject|"
@@ -28,6 +28,7 @@ _ADDRESS_HEADER = (
     r"(address|addr|street|adresse|anschrift|direcci[oó]n|地址|住所|ที่อยู่)( line)? ?\d?$"
 )
 _TITLE = r"\b(mr|mrs|ms|miss|master|dr|prof|herr|frau|mme|sra?)\b"
+_DATE = r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*\b(19|20)\d\d\b"
 _STREET = (
     r"\b(st|street|rd|road|ave|avenue|lane|ln|drive|dr|blvd|boulevard|way|court|ct|place|square|"
     r"apt|flat|suite|box|rue|via|calle|avenida|rua|ulica|ul|ул|улица|شارع)\b|"
@@ -106,11 +107,13 @@ def _is_prose(name: str, cells: list[str]) -> bool:
     lower, titled = _mean(map(str.islower, spaced)), _mean(map(str.istitle, spaced))
     if 2 * len(spaced) < count:
         lower = titled = 0
+    if titled > 0.8 and share("[,;]") > 0.7:  # a list of names
+        return False
     if mean >= _ADDRESS:
         return True
     if re.search(_ADDRESS_HEADER, header) or (mean < _NAME and re.search(_NAME_HEADER, header)):
         return False
-    if mean < _NAME and share(_TITLE) > 0.7:
+    if mean < _NAME and max(share(_TITLE), share(_DATE)) > 0.7:
         return False
     if share(r"\d") > 0.7:
         street, numbered = share(_STREET), share(_NUMBERED)
