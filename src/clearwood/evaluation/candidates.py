@@ -38,6 +38,7 @@ class Candidate:
     prefitted: bool = False  # it, or a part of it, is fitted already
     categorical: Any = None  # how it reads the columns of a frame
     ordinal: Any = None
+    text: Any = None
     weight_kind: str | None = None  # None leaves it to be judged
     budget: Budget | None = None  # what limits its size
     with_limit: Callable[[int], Learner] | None = None  # the learner, at a value of that
@@ -66,6 +67,7 @@ def as_candidate(estimator: Any, random_state: Any = 0) -> Candidate:
         prefitted=has_fitted_part(estimator),
         categorical=own_setting(estimator, "categorical_features"),
         ordinal=own_setting(estimator, "ordinal_features"),
+        text=own_setting(estimator, "text_features"),
         weight_kind=None if (kind := own_weight_kind(last_step)) == "auto" else kind,
         budget=budget,
         with_limit=partial(_with_limit, estimator, budget.setting) if budget else None,

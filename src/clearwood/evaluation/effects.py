@@ -11,7 +11,7 @@ import numpy as np
 
 from clearwood.arrays import Array
 from clearwood.checks import Effect, Finding
-from clearwood.checks.copies import copied_test_rows, copy_groups, key_groups, near_copy_groups
+from clearwood.checks.copies import comparable, copied_test_rows, copy_groups, key_groups, near_copy_groups
 from clearwood.checks.findings import Severity, how_to_drop, how_to_silence, is_silenced
 from clearwood.data.table import Table
 from clearwood.errors import counted, listing, option
@@ -158,7 +158,7 @@ def _divided_repeats(
 
 def _related_rows(table: Table, learner: str, by_key: bool) -> Iterator[tuple[Finding, Array]]:
     """The user's own folds may part a customer's rows on purpose, so only copies count there."""
-    rows = table.X if isinstance(table, RawTable) else table.values
+    rows = table.X if isinstance(table, RawTable) else comparable(table)
     remedy = f"name what they share, such as a customer, with {option('groups')}."
     for what, find, advice in (
         ("Copies of rows", copy_groups, f"Remove the duplicate rows, or {remedy}"),
@@ -197,7 +197,7 @@ def _may_flatter(tested: Predictions, groups: Array) -> bool:
 
 def _copies_in_test(trials: Trials, dataset: Dataset, stated: Evaluation) -> Iterator[Finding]:
     tables = dataset.table, dataset.test_table
-    found = copied_test_rows(*(t.X if isinstance(t, RawTable) else t.values for t in tables))
+    found = copied_test_rows(*(t.X if isinstance(t, RawTable) else comparable(t) for t in tables))
     if found is None:
         return
     copied = found.rows[stated.tested.rows]

@@ -15,7 +15,7 @@ from clearwood.arrays import Array, Floats, Ints
 from clearwood.checks import Finding, checked
 from clearwood.checks.findings import unannounced
 from clearwood.checks.training import alignment_findings
-from clearwood.data.encode import declarations, encode
+from clearwood.data.encode import declarations, positions_named, encode
 from clearwood.data.frames import as_input
 from clearwood.data.sample import spread
 from clearwood.data.schema import Schema
@@ -114,10 +114,12 @@ class _TimeColumn(NamedTuple):
         frame = as_input(X)[0]
         return frame.drop(columns=frame.columns[self.position]), frame.iloc[:, self.position]
 
-    def by_name(self, categorical: Any, ordinal: Any) -> dict[str, Any]:
+    def by_name(self, categorical: Any, ordinal: Any, text: Any) -> dict[str, Any]:
         """Declarations by position still count this column."""
         nominal, orders = declarations(self.names, categorical, ordinal)
+        free = positions_named(self.names, text, "text_features") - {self.position}
         return {
+            "text": None if text is None else [self.names[at] for at in sorted(free)],
             "categorical": [self.names[at] for at in sorted(nominal - {self.position})],
             "ordinal": {self.names[at]: orders[at] for at in orders.keys() - {self.position}},
         }
@@ -172,7 +174,7 @@ class _RawDataset(Dataset):
         return checked(table, may_leave_out=False).findings
 
     def _encoded(self, candidate: Candidate) -> Dataset:
-        declared = {"categorical": candidate.categorical, "ordinal": candidate.ordinal}
+        declared = {kind: getattr(candidate, kind) for kind in ("categorical", "ordinal", "text")}
         if self.time_column:
             declared = self.time_column.by_name(**declared)
         with np.printoptions(threshold=2**62):

@@ -125,7 +125,9 @@ def with_declarations(options: TableOptions, learners: Iterable[Any]) -> TableOp
         nominal = own_setting(learner, "categorical_features")
         nominal = [] if nominal is None else [nominal] if isinstance(nominal, str) else [*nominal]
         ordinal = own_setting(learner, "ordinal_features") or {}
-        if not all(isinstance(name, str) for name in (*nominal, *ordinal)):
+        text = own_setting(learner, "text_features")
+        text = [text] if isinstance(text, str) else None if text is None else [*text]
+        if not all(isinstance(name, str) for name in (*nominal, *ordinal, *(text or ()))):
             raise ClearwoodError(
                 f"{type(learner).__name__} declares columns by position, but this table has "
                 "others among them, such as the target. Give their names."
@@ -135,6 +137,7 @@ def with_declarations(options: TableOptions, learners: Iterable[Any]) -> TableOp
             options,
             categorical=(*options.categorical, *nominal),
             ordinal={**ordinal, **options.ordinal},
+            text=options.text if text is None else (*(options.text or ()), *text),
             weight_kind=kind,
         )
     return options
