@@ -1,6 +1,6 @@
 """Which columns are free text, in frames and in files."""
 
-# ruff: noqa: RUF001
+# ruff: noqa: SIM905
 import random
 import uuid
 
@@ -10,7 +10,7 @@ import pytest
 import clearwood as cw
 from clearwood.data.free_text.finding import is_free_text
 
-FIRST = "Anna Bert Carla Dmitri Elif Farid Grace Hugo Ines Jonas Kira Luis Mei Noor Omar Priya".split()
+FIRST = "Anna Bert Carla Dmitri Elif Farid Grace Hugo Ines Jonas Kira Luis Mei Noor".split()
 LAST = "Smith Okafor Novak Tanaka Silva Meyer Rossi Khan Dubois Larsen Reyes Cohen Walsh".split()
 WORDS = (
     "the my your card payment was is not late again please call me today about order refund why "
@@ -36,7 +36,9 @@ def name():
 
 def address():
     street = rng.choice(["Street", "Road", "Ave", "Lane", "Gardens", "Crescent"])
-    town = f"{rng.choice(LAST)}ville, {rng.choice(['CA', 'NY', 'TX'])} {rng.randrange(10**4, 10**5)}"
+    town = (
+        f"{rng.choice(LAST)}ville, {rng.choice(['CA', 'NY', 'TX'])} {rng.randrange(10**4, 10**5)}"
+    )
     return f"{rng.randrange(1, 999)} {some(LAST, 1, 2)} {street}, {town}"
 
 

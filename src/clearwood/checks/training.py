@@ -58,7 +58,9 @@ def check(
     >>> cw.check(X, ["good"] * 80 + ["bad"] * 20)[0].seen
     "Column 'recovered' may give the answer away (alone it gets 100.0% of rows right)."
     """
-    table = encode(X, y, categorical=categorical_features, ordinal=ordinal_features, text=text_features)
+    table = encode(
+        X, y, categorical=categorical_features, ordinal=ordinal_features, text=text_features
+    )
     return alignment_findings(X, y=y) + checked(table).findings
 
 

@@ -168,7 +168,9 @@ class LearnFlags:
 class EstimateFlags:
     method: Annotated[
         str,
-        _estimating(metavar="NAME", help="cv (the default), holdout, subsampling, loo, bootstrap, optimism."),
+        _estimating(
+            metavar="NAME", help="cv (the default), holdout, subsampling, loo, bootstrap, optimism."
+        ),
     ] = "cv"
     folds: Annotated[int | None, _estimating(metavar="N", help="For cv; 10, or 5 with --time.")] = (
         None

@@ -11,7 +11,13 @@ import numpy as np
 
 from clearwood.arrays import Array
 from clearwood.checks import Effect, Finding
-from clearwood.checks.copies import comparable, copied_test_rows, copy_groups, key_groups, near_copy_groups
+from clearwood.checks.copies import (
+    comparable,
+    copied_test_rows,
+    copy_groups,
+    key_groups,
+    near_copy_groups,
+)
 from clearwood.checks.findings import Severity, how_to_drop, how_to_silence, is_silenced
 from clearwood.data.table import Table
 from clearwood.errors import counted, listing, option

@@ -15,7 +15,7 @@ from clearwood.arrays import Array, Floats, Ints
 from clearwood.checks import Finding, checked
 from clearwood.checks.findings import unannounced
 from clearwood.checks.training import alignment_findings
-from clearwood.data.encode import declarations, positions_named, encode
+from clearwood.data.encode import declarations, encode, positions_named
 from clearwood.data.frames import as_input
 from clearwood.data.sample import spread
 from clearwood.data.schema import Schema

@@ -41,7 +41,7 @@ def words_of(model: Model, row: Table, contributions: Contributions) -> list[Wor
         for (pattern, index, _), effect in zip(found, effects, strict=True):
             # A tree's test counts on its path even where another test would make up for it.
             if index is not None and contributions.scale == "probability":
-                effect = contributions.amounts[0, index]  # noqa: PLW2901
+                effect = contributions.amounts[0, index]
             if np.ptp(effect) > TIE:
                 condition = pattern.text(name_text(name))
                 words.append(Word(name, condition, effect.copy(), message.spans(pattern)))

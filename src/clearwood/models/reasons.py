@@ -95,7 +95,9 @@ class Reasoner(ABC):
     def _fill(self, texts: Array, table: Table) -> None:
         amounts, count = self.amounts(table), texts.shape[1] // (1 + self.has_codes)
         amounts[:, [wording.is_hidden for wording in self.wordings]] = 0
-        slots = [(words, places) for words in self.words for places in words.leading(table, count).T]
+        slots = [
+            (words, places) for words in self.words for places in words.leading(table, count).T
+        ]
         of_words = (np.append(words.amounts, 0)[places] for words, places in slots)
         order, segments = ranked(np.column_stack([amounts, *of_words]), count), self.segments(table)
         for at, (words, places) in enumerate(slots, len(self.wordings)):

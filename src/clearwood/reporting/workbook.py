@@ -21,8 +21,8 @@ from clearwood.documents import (
     LiveCard,
     Note,
 )
-from clearwood.models.text import amount_text
 from clearwood.errors import listing, warn
+from clearwood.models.text import amount_text
 from clearwood.reporting.calculator import (
     MOST_CLASSES,
     Calculator,

@@ -47,7 +47,11 @@ def read_inputs(graph: Builder, schema: Schema, used: tuple[Input, ...]) -> tupl
 
 def _dtype(column: Column) -> type:
     """Levels that are numbers or Booleans come as numbers, since those can hold a missing value."""
-    if column.kind is Kind.TEXT or column.holds_text or any(abs(int(level)) > 2**53 for level in column.named_levels):
+    if (
+        column.kind is Kind.TEXT
+        or column.holds_text
+        or any(abs(int(level)) > 2**53 for level in column.named_levels)
+    ):
         return object
     return np.float64
 

@@ -111,7 +111,10 @@ def _text_tables(schema: Schema, names: list[str]) -> str:
 
 def _search(schema: Schema, source: str) -> Iterator[str]:
     """The arguments of `runtime.derived`."""
-    columns, patterns = [c for c in schema.columns if c.source == source], patterns_of(schema, source)
+    columns, patterns = (
+        [c for c in schema.columns if c.source == source],
+        patterns_of(schema, source),
+    )
     sizes = {
         kind: sorted({each.number for each in patterns if each.kind == kind})
         for kind in ("prefix", "digits", "length")

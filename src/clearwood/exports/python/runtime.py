@@ -173,7 +173,9 @@ def derived(
     """From free text: 1 or 0 for each test, the totals of its words' scores, and those words."""
     found = patterns_in(free_text(row, name), folds, sizes)
     values: Any = {test: float(pattern in found) for test, pattern in tests.items()}
-    scored = {pattern: count if counted else 1 for pattern, count in found.items() if pattern in scores}
+    scored = {
+        pattern: count if counted else 1 for pattern, count in found.items() if pattern in scores
+    }
     for at, total in enumerate(totals):
         values[total] = math.fsum(count * scores[pattern][at] for pattern, count in scored.items())
     return {**values, (name, "words"): scored}

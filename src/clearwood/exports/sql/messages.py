@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING
 from clearwood.data.free_text import tokens
 from clearwood.data.free_text.patterns import Pattern
 from clearwood.data.free_text.tokens import Ranges, Role
-from clearwood.data.lexicon import Lexicon
 from clearwood.data.schema import Column
 from clearwood.errors import ClearwoodError
 from clearwood.exports.reading import folds, patterns_of
 from clearwood.exports.sql.dialect import SqlDialect, TextFunctions
-from clearwood.exports.sql.syntax import Sql, call, case, filled, number, operation, total
+from clearwood.exports.sql.syntax import Sql, call, case, filled, number, operation
 
 if TYPE_CHECKING:
     from clearwood.exports.sql.query import Query
@@ -103,7 +102,10 @@ class Messages:
             unaccented = filled(functions.join, needle, self._string(_NO_ACCENT))
             cases += [
                 (filled("NOT ({0})", found), Sql("FALSE")),
-                (Sql("w.needle NOT LIKE '% '"), filled(functions.matches, self._tokens, unaccented)),
+                (
+                    Sql("w.needle NOT LIKE '% '"),
+                    filled(functions.matches, self._tokens, unaccented),
+                ),
             ]
             found = Sql("TRUE")
         return f"{table} AS w", case(cases, found)
@@ -175,7 +177,9 @@ class Messages:
             ],
             filled("COALESCE({0} || {1} || ' ', {1})", case(before), own),
         )
-        text = filled(_WALK, self._text, Sql("'*[^a-z0-9 ]*'"), filled("GROUP_CONCAT({0}, '')", spelt))
+        text = filled(
+            _WALK, self._text, Sql("'*[^a-z0-9 ]*'"), filled("GROUP_CONCAT({0}, '')", spelt)
+        )
         text = self._replace(self._query.define("parted", text), tokens.DOTTED_I, "i")
         # Each run of spaces becomes one, and a sign then joins the token before it.
         pairs = ("' '", "CHAR(1, 2)"), ("CHAR(2, 1)", "''"), ("CHAR(1, 2)", "' '")
