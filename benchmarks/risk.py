@@ -8,22 +8,22 @@ as it ends, and fits that the file holds are not run again.
 """
 
 import argparse
-import json
 import time
 import warnings
-from functools import cache
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
-from benchmarks.tables import DATA
+from benchmarks.tables import folded_tables
 
 # name: (module, class, settings)
 LEARNERS = {
+    "auto": ("clearwood", "AutoClassifier", {}),
     "additive": ("clearwood", "AdditiveClassifier", {}),
     "additive-no-pairs": ("clearwood", "AdditiveClassifier", {"max_pairs": 0}),
     "scorecard": ("clearwood", "ScorecardClassifier", {}),
@@ -38,6 +38,7 @@ LEARNERS = {
         "CompactTreeClassifier",
         {"objective": "risk", "max_leaf_nodes": 12},
     ),
+    "compact-40": ("clearwood", "CompactTreeClassifier", {"max_leaf_nodes": 40}),
     "compact-monotone": ("clearwood", "CompactTreeClassifier", {"monotone": "auto"}),
     "optbinning": ("benchmarks.scorecard_peers", "OptBinning", {}),
     "fasterrisk": ("benchmarks.scorecard_peers", "FasterRisk", {}),
@@ -49,21 +50,10 @@ LEARNERS = {
     "ebm": ("interpret.glassbox", "ExplainableBoostingClassifier", {"n_jobs": 1}),
     "lightgbm": ("lightgbm", "LGBMClassifier", {"n_jobs": 1, "verbose": -1}),
 }
-FIELDS = ["learner", "table", "fold", "auc", "log_loss", "size", "seconds"]
-FOLDS = 3
 
 
-@cache
 def risk_tables():
-    """Each table's X, y and test fold, by name."""
-    tables = {}
-    for name, facts in json.loads((DATA / "risk" / "risk.json").read_text()).items():
-        text = dict.fromkeys(facts["categorical"], str)
-        path = DATA / "risk" / f"{name}.csv.gz"
-        frame = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
-        X = frame.drop(columns=["event", "fold"]).astype(dict.fromkeys(text, "category"))
-        tables[name] = X, frame["event"], frame["fold"]
-    return tables
+    return folded_tables("risk")
 
 
 def estimator_of(learner):
@@ -71,48 +61,64 @@ def estimator_of(learner):
     return getattr(import_module(module), kind)(**settings)
 
 
-def measure(learner, table, fold):
-    """AUC, log loss, size, and the CPU seconds to fit and score."""
+def measure(learner, X, y, test, score):
+    """The AUC or accuracy, the log loss, the size, and the CPU seconds to fit and score."""
     estimator = estimator_of(learner)
-    X, y, folds = risk_tables()[table]
-    test = folds == fold
     with threadpool_limits(1):
         started = time.process_time()
-        risk = estimator.fit(X[~test], y[~test]).predict_proba(X[test])[:, 1]
+        probabilities = estimator.fit(X[~test], y[~test]).predict_proba(X[test])
         seconds = time.process_time() - started
     size = getattr(getattr(estimator, "model_", estimator), "size", np.nan)
-    loss = log_loss(y[test], risk.clip(1e-6, 1 - 1e-6))
-    return roc_auc_score(y[test], risk), loss, size, seconds
+    actual = y[test].to_numpy()[:, None] == estimator.classes_
+    loss = -np.log((probabilities * actual).sum(axis=1).clip(1e-6, 1 - 1e-6)).mean()
+    if score == "auc":
+        return roc_auc_score(y[test], probabilities[:, 1]), loss, size, seconds
+    return np.mean(estimator.predict(X[test]) == y[test]), loss, size, seconds
 
 
-def run(learners, path=None):
+def run(learners, path=None, folder="risk"):
     """A row for each fit, those already saved at ``path`` included."""
+    score, tables = "auc" if folder == "risk" else "accuracy", folded_tables(folder)
+    fields = ["learner", "table", "fold", score, "log_loss", "size", "seconds"]
     rows = pd.read_csv(path).to_numpy().tolist() if path and path.exists() else []
-    done = {tuple(row[:3]) for row in rows}
-    for learner in learners:
-        if LEARNERS[learner][0] == "clearwood":
-            measure(learner, "diabetes", 0)  # load the kernels
-        for fold in range(FOLDS):
-            for table in risk_tables():
-                if (learner, table, fold) not in done:
-                    rows.append([learner, table, fold, *measure(learner, table, fold)])
-                    if path:
-                        pd.DataFrame(rows, columns=FIELDS).to_csv(path, index=False)
-    return pd.DataFrame(rows, columns=FIELDS)
+    done, loaded = {tuple(row[:3]) for row in rows}, set()
+    for table, (X, y, folds) in tables.items():
+        for fold, learner in product(np.unique(folds).tolist(), learners):
+            if (learner, table, fold) in done:
+                continue
+            if LEARNERS[learner][0] == "clearwood" and learner not in loaded:
+                measure(learner, X, y, folds == fold, score)  # load the kernels
+                loaded.add(learner)
+            rows.append([learner, table, fold, *measure(learner, X, y, folds == fold, score)])
+            if path:
+                pd.DataFrame(rows, columns=fields).to_csv(path, index=False)
+    return pd.DataFrame(rows, columns=fields)
 
 
 def show(results):
     by_table = results.drop(columns="fold").groupby(["learner", "table"], sort=False).mean()
-    print(by_table["auc"].unstack("learner").round(4).to_string(), end="\n\n")
+    print(by_table.iloc[:, 0].unstack("learner").round(4).to_string(), end="\n\n")
     means = by_table.groupby("learner", sort=False).mean()
-    means["size"] = np.exp(np.log(by_table["size"]).groupby("learner").mean())
+    means["size"] = np.exp(np.log(by_table["size"].clip(1)).groupby("learner").mean())
+    means["largest"] = results.groupby("learner")["size"].max()
     print(means.round(4).to_string())
+    if {"auto", "compact", "scorecard"} <= set(means.index):
+        seconds = by_table["seconds"].unstack("learner")
+        ratios = seconds["auto"] / seconds[["compact", "scorecard"]].max(axis=1)
+        print(
+            f"\nauto takes {ratios.mean():.2f} times as long as the slower of compact and "
+            f"scorecard, and at most {ratios.max():.2f} times ({ratios.idxmax()})."
+        )
+
+
+def arguments(description, usual):
+    warnings.simplefilter("ignore")
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("learners", nargs="*", default=usual, help=", ".join(LEARNERS))
+    parser.add_argument("--results", type=Path)
+    return parser
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("learners", nargs="*", default=["additive"], help=", ".join(LEARNERS))
-    parser.add_argument("--results", type=Path)
-    arguments = parser.parse_args()
-    show(run(arguments.learners, arguments.results))
+    given = arguments(__doc__, ["additive"]).parse_args()
+    show(run(given.learners, given.results))

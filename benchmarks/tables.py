@@ -40,6 +40,22 @@ def suite_folds(name):
     return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(10)]
 
 
+@cache
+def folded_tables(folder):
+    """Each table's X, y and test fold, by name: of ``risk``, ``hard``, ``text`` or ``suite``."""
+    if folder == "suite":
+        folds = {name: np.loadtxt(DATA / folder / f"{name}.folds", dtype=int) for name in suite()}
+        return {name: (*suite_table(name), pd.Series(folds[name])) for name in suite()}
+    index, target = ("risk.json", "event") if folder == "risk" else ("tables.json", "class")
+    tables = {}
+    for name, facts in json.loads((DATA / folder / index).read_text()).items():
+        frame = _read(DATA / folder / f"{name}.csv.gz", facts["categorical"])
+        X = frame.drop(columns=[target, "fold"])
+        X = X.astype(dict.fromkeys(facts["categorical"], "category"))
+        tables[name] = X, frame[target], frame["fold"]
+    return tables
+
+
 def large_table(name):
     """``adult`` or ``letter``."""
     frame = _read(DATA / "large" / f"{name}.csv.gz")
