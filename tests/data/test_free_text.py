@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
 from clearwood.data.free_text import counting
-from clearwood.data.free_text.counting import as_texts, count_all, count_given
+from clearwood.data.free_text.counting import as_texts, count_all, count_given, count_words
 from clearwood.data.free_text.patterns import Message, Pattern
 from clearwood.data.free_text.tokens import (
     Role,
@@ -117,6 +117,13 @@ def test_words_and_pairs_are_scikit_learns():
     assert ours.keys() == theirs.vocabulary_.keys()
     order = [ours[name] for name in theirs.get_feature_names_out()]
     assert np.array_equal(counts.toarray()[:, order], theirs.transform(cells).toarray())
+
+
+def test_words_alone():
+    cells = awkward_texts(50)
+    (patterns, counts), (words, own) = count_all(cells, 1), count_words(cells)
+    assert list(words) == [each for each in patterns if each.kind == "word"]
+    assert np.array_equal(own.toarray(), counts.toarray()[:, patterns.kinds == "word"])
 
 
 def test_no_long_number_is_a_candidate():

@@ -65,6 +65,8 @@ def _lines_and_bins(card: Scorecard, wording: Wording) -> tuple[list[str], Array
     at = [term.axes[0].column for term in card.terms].index(wording.axis.column)
     [axis], shared = card.terms[at].axes, card.missing_lines[at]
     lines = dict(zip(card.columns[at].bins.tolist(), card.columns[at].texts, strict=True))
+    if wording.column.pattern:  # its one line decides whether the word is had or lacked
+        return [*lines.values()][-1:] * axis.size, np.arange(axis.size)
     lines[MISSING] = lines[shared]
     bins = np.arange(axis.size)
     if wording.column.has_levels:  # each level has a text of its own

@@ -96,8 +96,7 @@ def count_all(texts: Any, fewest_rows: int = 3) -> tuple[Candidates, csr_array]:
     """Every pattern that so many rows hold, and its counts. Their order is not the rows'."""
     column = _Tokens.of(as_texts(texts))
     vocabulary, size = column.vocabulary, len(column.vocabulary)
-    unfit = f"^[{_class(ACCENTS + SIGNS)}]|{DOTTED_I}|{_PRIVATE_NUMBER}"
-    usable = ~column.matching(unfit) & (pc.binary_length(vocabulary).to_numpy() <= _LONGEST_WORD)
+    usable = column.usable
     is_word = usable & (column.occurrences >= fewest_rows)
     words = np.flatnonzero(is_word)
 
@@ -125,6 +124,16 @@ def count_all(texts: Any, fewest_rows: int = 3) -> tuple[Candidates, csr_array]:
     pairs = first, second, of_kind["pair"]
     kept, counts = column.counts(kinds, links, pairs, (LENGTHS, of_kind["length"]), fewest_rows)
     return Candidates(kinds[kept], pa.concat_arrays(values).filter(kept)), counts
+
+
+def count_words(texts: Any) -> tuple[Candidates, csr_array]:
+    """As `count_all`, with every word however rare, and nothing else."""
+    column, none = _Tokens.of(as_texts(texts)), np.empty(0, np.intp)
+    words = np.flatnonzero(column.usable)
+    kinds = np.full(len(words), KINDS.index("word"), np.int8)
+    links = [(words, np.arange(len(words)))]
+    counts = column.counts(kinds, links, (none, none, none), ((), none), 0)[1]
+    return Candidates(kinds, column.vocabulary.take(words)), counts
 
 
 def count_given(texts: Any, patterns: Sequence[Pattern]) -> csr_array:
@@ -199,6 +208,12 @@ class _Tokens:
     @cached_property
     def occurrences(self) -> Array:
         return np.bincount(self.tokens, minlength=len(self.vocabulary))
+
+    @property
+    def usable(self) -> Bools:
+        """By token: whether a model may name it."""
+        unfit = self.matching(f"^[{_class(ACCENTS + SIGNS)}]|{DOTTED_I}|{_PRIVATE_NUMBER}")
+        return np.asarray(~unfit & (pc.binary_length(self.vocabulary).to_numpy() <= _LONGEST_WORD))
 
     def matching(self, expression: str) -> Array:
         found = pc.match_substring_regex(self.vocabulary, expression)
