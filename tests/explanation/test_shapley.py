@@ -68,7 +68,9 @@ TREES = {
     ),
     "groups of levels": grouped,
     "corrected": lambda X, y: cw.edit(cw.CARTClassifier(max_depth=4).fit(X, y), base_rate=0.05),
-    "forest": lambda X, y: cw.RandomForestClassifier(n_estimators=3, max_depth=4, random_state=0).fit(X, y),
+    "forest": lambda X, y: cw.RandomForestClassifier(
+        n_estimators=3, max_depth=4, random_state=0
+    ).fit(X, y),
     "one leaf": lambda X, y: cw.CompactTreeClassifier(max_leaf_nodes=1).fit(X, y),
 }
 

@@ -15,6 +15,7 @@ RELEASES = {
 
 # Changed on purpose. The changelog gives the upgrade step for each.
 CHANGED = {
+    "validate requires only ['data', 'model']",  # with --score, it needs no model
     "compare has the flag --learners, by default 'compact,cart,c45,tree-rules,foil,ripper,bayes,forest'",  # noqa: E501
 }
 
