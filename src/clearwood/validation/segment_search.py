@@ -23,10 +23,12 @@ from clearwood.data.table import Table
 from clearwood.kernels.histogram import add_node, new_counter
 from clearwood.learners.additive.bins import _round_date
 from clearwood.learners.trees.thresholds import short_cut
+from clearwood.metrics.bands import ODDS_LIMIT
 from clearwood.models.conditions import Condition, Interval, IsMissing, OneOf
 from clearwood.models.rule import Premise
 
 MOST_CONDITIONS = 3
+LEAST_MISS = math.log(ODDS_LIMIT)
 _BINS = 100
 # The parts into which a column is cut for a range with one end, and for a range with two.
 _COARSE, _FINE = (10, 5), (_BINS, 20)
@@ -34,6 +36,7 @@ _MOST_LISTED, _FEWEST_OF_LEVEL = 6, 10  # levels in a condition, and rows for on
 _SMOOTHING = 2.0  # added to V, so that a few events among a few rows gain little
 _PRICE, _SECOND_END_PRICE, _MISSING_PRICE = 4.0, 4.0, 2.0
 _SIZE_PRICE = 2.0
+_CHANCE = 3.5  # standard errors
 _ROUNDING_PRICE = 2.0  # the gain that a rounder number may lose
 
 
@@ -121,10 +124,12 @@ class BinnedRows:
 
     def passing(self, tests: Tests) -> Bools:
         rows = np.ones(len(self.table), bool)
-        for test in tests:
-            lines = np.zeros(256, bool)
-            lines[list(test.lines)] = True
-            rows &= lines.take(self.codes[test.column])
+        for column, lines, _ in tests:
+            codes = self.codes[column]
+            if lines[-1] - lines[0] == len(lines) - 1:  # comparing is quicker than looking up
+                rows &= (lines[0] <= codes) & (codes <= lines[-1])
+            else:
+                rows &= np.bincount(list(lines), minlength=256).astype(bool).take(codes)
         return rows
 
 
@@ -146,7 +151,7 @@ class Search:
         for _ in range(MOST_CONDITIONS):
             longer = (new for old in beam for new in self._longer(old, self._rows.coarse, width))
             beam = sorted(dict.fromkeys(longer), key=self.values.__getitem__, reverse=True)[:width]
-            reached += beam[: math.ceil(width / 8)]
+            reached += beam[: math.ceil(width / 12)]
         finalists = dict.fromkeys(map(self.improved, reached))
         return sorted(finalists, key=self.values.__getitem__, reverse=True)
 
@@ -165,10 +170,14 @@ class Search:
             tests = best
 
     def _gain(self, residual: Floats, variance: Floats) -> Floats:
-        size, variance = np.abs(residual), np.maximum(variance, 1e-9)
-        spread = variance * (1 - variance / self._total) + self._skew / 3 * size + _SMOOTHING
+        variance = np.maximum(variance, 1e-9)
+        spread = np.abs(variance * (1 - variance / self._total))
+        # Among many rows, a slight miss in a large group must not hide a bad one in a small group.
+        slight = np.maximum(LEAST_MISS * spread - _CHANCE * np.sqrt(spread), 0)
+        size = np.maximum(residual - slight, 0)
+        statistic = size**2 / (spread + self._skew / 3 * size + _SMOOTHING)
         # There are more small groups than large ones for chance to choose among.
-        return np.asarray(residual * size / spread + _SIZE_PRICE * np.log(variance / self._total))
+        return np.asarray(statistic + _SIZE_PRICE * np.log(variance / self._total))
 
     def _value(self, tests: Tests) -> float:
         if tests not in self.values:

@@ -1,9 +1,10 @@
 """Where a model fails: groups of rows whose risk it gets wrong, beyond what it does everywhere.
 
 A group must miss both its predicted rate and the rate of all rows with the same scores, so that a
-model which is off everywhere has none. It is searched for in two thirds of the rows and tested on
-the rest, each third in turn. Only then are its conditions refined on all of them. The search ends
-at the first round that confirms nothing, which holds the chance of any false group to ``ALPHA``.
+model which is off everywhere has none. It is searched for in three quarters of the rows and tested
+on the rest, each quarter in turn. Only then are its conditions refined on all of them. The search
+ends at the first round that confirms nothing, which holds the chance of any false group to
+``ALPHA``.
 """
 
 from collections.abc import Iterator
@@ -22,22 +23,21 @@ from clearwood.data.encode import _same_groups
 from clearwood.data.sample import Sample, spread
 from clearwood.data.table import Table
 from clearwood.errors import counted, listing
-from clearwood.metrics.bands import ODDS_LIMIT, jeffreys_interval, jeffreys_pvalues
+from clearwood.metrics.bands import jeffreys_interval, jeffreys_pvalues
 from clearwood.models.rule import Premise
 from clearwood.validation.groups import FEWEST_ROWS
 from clearwood.validation.scoring import Scored
-from clearwood.validation.segment_search import BinnedRows, Search, Tests
+from clearwood.validation.segment_search import LEAST_MISS, BinnedRows, Search, Tests
 
-ALPHA = 0.03
+ALPHA = 0.05
 _ALPHA_SHARES = 0.5, 0.25, 0.25  # for the best few groups of a search
 FEWEST_SEARCHED = 200  # labelled rows
-_FOLDS, _LARGEST_SHARE = 3, 2 / 3
-_LEAST_VALUE = -4.0  # on all the rows; no group that is worth less would be confirmed
+_FOLDS, _LARGEST_SHARE = 4, 2 / 3
+_LEAST_VALUE = -2.0  # on all the rows; a group that is worth less is not put to the test
 _MOST_SEGMENTS, _MOST_CLASSES = 5, 10
 _MOST_CELLS, _MOST_SEARCHED_CELLS, _MOST_SEARCHED, _FEWEST_KEPT = 2**25, 2**21, 100_000, 10_000
 _BEAM, _ROWS_PER_BEAM = 24, 400
 _SCORE_BINS = 250
-_LEAST_MISS = float(np.log(ODDS_LIMIT))
 COLUMNS = (
     *("conditions", "rows", "predicted", "observed", "observed_low", "observed_high"),
     *("share", "excess", "pvalue"),
@@ -203,7 +203,7 @@ class _Finder:
             rates = self._rates(event, self.weights * inside)
             share = float(self.weights[inside].sum() / self.weights.sum())
             is_copy = any(2 * (inside & old).sum() > (inside | old).sum() for old in known)
-            if not is_copy and abs(_log_odds(rates.observed, rates.predicted)) > _LEAST_MISS:
+            if not is_copy and abs(_log_odds(rates.observed, rates.predicted)) > LEAST_MISS:
                 low, high = jeffreys_interval(np.array(rates.observed), np.array(rates.rows))
                 known.append(inside)
                 yield {
@@ -290,7 +290,7 @@ class _Finder:
         ours, others = (self._rates(event, each, rows) for each in (own, weights - own))
         contrast = _log_odds(ours.observed, ours.usual) - _log_odds(others.observed, others.usual)
         miss = _log_odds(ours.observed, ours.predicted)
-        return min(sign * contrast, sign * miss) > _LEAST_MISS
+        return min(sign * contrast, sign * miss) > LEAST_MISS
 
     def _rates(self, event: _Event, weights: Floats, rows: Array | None = None) -> _Rates:
         """``weights`` are of these ``rows``, or of all."""
