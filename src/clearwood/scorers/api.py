@@ -68,19 +68,8 @@ def as_scorer(
     if threshold is not None and not is_number:
         raise ClearwoodError(f"{option('threshold', threshold)} is no cut-off. Give a number.")
     if isinstance(subject, str):
-        frame = named_frame(X)
-        if subject not in frame:
-            hint = suggestion(subject, frame.columns)
-            raise ClearwoodError(f"The table has no column {subject!r} of scores. {hint}")
-        if subject == _name(y):
-            raise ClearwoodError(f"{subject!r} is the outcome itself. Name the column of scores.")
-        schema, labels, code = _two_classes(y, len(frame), positive, like)
-        score, names = Column(subject, Kind.NUMERIC), (n for n in others if n != subject)
-        rows = Table(replace(schema, columns=(score,)), read_scores(X, subject)[:, None], labels)
-        columns = score, *(column for column, _ in readable_columns(frame, names))
-        reading: dict[str, Any] = {"scale": scale, "direction": direction, "threshold": threshold}
-        rows = read_weights(weights, weight_kind, rows)
-        return score_column(subject, X, rows, _with_columns(schema, columns, X), code, **reading)
+        reading = {"scale": scale, "direction": direction, "threshold": threshold}
+        return _column(subject, X, y, positive, like, others, weights, weight_kind, reading)
     if (model := own_model(subject)) is None:
         model = _classifier(subject, X, y, positive, [*roles, _name(weights)])
     return model if threshold is None else _at_threshold(model, positive, threshold)
@@ -95,6 +84,37 @@ def labels_for(model: Model, y: Any, rows: int) -> Ints:
             is_event = codes == schema.classes.index(event)
             return np.where(codes == UNLABELLED, codes, is_event).astype(np.int32)
     return read_classes(model.schema, y, rows)
+
+
+def _column(
+    name: str,
+    X: Any,
+    y: Any,
+    positive: Any,
+    like: Schema | None,
+    others: Collection[str],
+    weights: Any,
+    weight_kind: str,
+    reading: dict[str, Any],
+) -> ScoreColumn:
+    frame = named_frame(X)
+    if name not in frame:
+        hint = suggestion(name, frame.columns)
+        raise ClearwoodError(f"There is no column {name!r} of scores, nor such a model. {hint}")
+    if name == _name(y):
+        raise ClearwoodError(f"{name!r} is the outcome itself. Name the column of scores.")
+    schema, labels, code = _two_classes(y, len(frame), positive, like)
+    # Whether weights are counts shows only in whole rows.
+    names = others if weights is None else frame.columns
+    names = [each for each in names if each not in (name, _name(y), _name(weights))]
+    found = {Column(name, Kind.NUMERIC): read_scores(X, name)} | dict(
+        readable_columns(frame, names)
+    )
+    rows = Table(replace(schema, columns=tuple(found)), np.array([*found.values()]).T, labels)
+    rows = read_weights(weights, weight_kind, rows)
+    columns = tuple(column for column in found if column.name == name or column.name in others)
+    schema = replace(_with_columns(schema, columns, X), weight_kind=rows.weight_kind)
+    return score_column(name, X, rows, schema, code, **reading)
 
 
 def _classifier(estimator: Any, X: Any, y: Any, positive: Any, roles: Sequence[str]) -> Classifier:

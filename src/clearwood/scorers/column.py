@@ -127,7 +127,7 @@ def score_column(
     direction: str | None,
     threshold: float | None,
 ) -> ScoreColumn:
-    """``rows`` has the scores as its one column, with any labels and weights."""
+    """``rows`` has the scores as its first column, with any labels and weights."""
     scores = rows.values[:, 0]
     weights = np.ones(len(rows)) if rows.weights is None else rows.weights
     if not len(known := np.flatnonzero(~np.isnan(scores) & (weights > 0))):

@@ -37,7 +37,12 @@ _SMOOTHING = 2.0  # added to V, so that a few events among a few rows gain littl
 _PRICE, _SECOND_END_PRICE, _MISSING_PRICE = 4.0, 4.0, 2.0
 _SIZE_PRICE = 2.0
 _CHANCE = 3.5  # standard errors
-_ROUNDING_PRICE = 2.0  # the gain that a rounder number may lose
+# A cut is the shortest number within one of these spans of bins around it. The widest may lose
+# this much gain.
+_SPANS, _ROUNDING_PRICE = (
+    ((0, 0), (-1, -1), (1, 1), (-2, -2), (2, 2), (-1, 1), (-2, 2), (-4, 4)),
+    3.0,
+)
 
 
 class _Test(NamedTuple):
@@ -243,14 +248,13 @@ class Search:
         ends = {side: at for side, at in ends.items() if 0 <= at < len(keys) - 1}
         found = Interval(column, or_missing=or_missing)
         found = replace(found, **{side: keys[at] for side, at in ends.items()})
-        cut, least = _round_date if column.kind is Kind.DATE else short_cut, gain(found)
+        cut = _round_date if column.kind is Kind.DATE else short_cut
         known = np.unique(every[~np.isnan(every)])
         for side, at in ends.items():
-            for reach in (4, 2, 1, 0):
-                around = keys[[max(at - reach, 0), min(at + reach, len(keys) - 2)]]
-                first, last = known.searchsorted(around)
-                rounded = replace(found, **{side: cut(known[first : last + 2])})
-                if not reach or gain(rounded) >= least - _ROUNDING_PRICE:
-                    found = rounded
-                    break
+            choices = {}
+            for span in _SPANS:
+                first, last = known.searchsorted(keys[np.clip(np.add(span, at), 0, len(keys) - 2)])
+                moved = replace(found, **{side: cut(known[first : last + 2])})
+                choices[moved] = gain(moved) + _ROUNDING_PRICE * (span[1] - span[0]) / 8
+            found = max(choices, key=choices.__getitem__)
         return found

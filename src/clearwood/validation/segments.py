@@ -133,6 +133,7 @@ def _searchable(table: Table, weights: Floats) -> tuple[Table, list[str]]:
     leaks = {each.column for each in leak_findings(Sample.of(Table(schema, values, labels)))}
     leaks |= {n for n, own in zip(schema.names, values.T, strict=True) if _same_groups(own, labels)}
     counters, binary = counter_columns(first), binary_columns(schema, table.values)
+    leaks -= {schema.names[at] for at in counters}
     kept = [at for at, name in enumerate(schema.names) if name not in leaks and at not in counters]
     columns = tuple(replace(schema.columns[at], binary=at in binary) for at in kept)
     values = table.values if len(kept) == len(schema.columns) else table.values[:, kept]
