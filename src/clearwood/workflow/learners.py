@@ -97,6 +97,8 @@ def fit_record(
         "random_state": record.estimator not in UNSEEDED and options.random_state,
     }
     given = {name: value for name, value in shared.items() if value}
+    if reading.text is not None:
+        given["text_features"] = list(schema.text_columns)
     added = FitRecord.of_settings(record.estimator, given, defaults).settings
     return replace(record, settings=dict(sorted({**record.settings, **added}.items())))
 

@@ -43,6 +43,7 @@ class CardLimits:
     lines: int
     columns: int
     table_columns: int
+    brevity: float = 1.0  # multiplies the share of the teacher's gain that a line must earn
 
 
 def chosen_parts(
@@ -119,7 +120,7 @@ def _doubts(columns: Sequence[ColumnSteps], fit: "_Fit") -> Floats:
 def _line_penalty(moments: CellMoments, limits: CardLimits) -> float:
     """Where chance could explain the teacher, a column must beat the best of as many noisy ones."""
     gain, count = moments.variance / 2, limits.table_columns
-    share = _LINE_SHARE * min(1, USUAL_LINES / limits.lines)
+    share = limits.brevity * _LINE_SHARE * min(1, USUAL_LINES / limits.lines)
     chance = (_CHANCE_GAIN + _CHANCE_GAIN_BY_COLUMN * count) * max(len(moments.means) - 1, 1)
     noise_share = (chance / max(gain, chance)) ** 3
     return _LINE_PENALTY + share * gain + noise_share * math.log1p(count) / 2
