@@ -29,7 +29,9 @@ def typed_percent(risk: float) -> str:
 
 
 def _points_text(points: float) -> str:
-    return f"{round(points, 2) + 0.0:+g}".replace("-", "\N{MINUS SIGN}") if points else "0"
+    """A card's are whole numbers. Log odds get two decimals."""
+    text = f"{points:+.0f}" if points % 1 == 0 else f"{points:+.2f}"
+    return text.replace("-", "\N{MINUS SIGN}") if round(points, 2) else "0"
 
 
 _TEMPLATES = Environment(

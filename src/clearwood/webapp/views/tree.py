@@ -23,7 +23,9 @@ def middle(session: Session, place: Place) -> TagChild:
     tree = session.tree()
     nodes = {node.node: node for node in tree.nodes}
     chosen = _chosen(tree, place)
-    return render("tree", nodes=nodes, chosen=chosen, opened=_opened(nodes, chosen), **_classes(session, tree))
+    return render(
+        "tree", nodes=nodes, chosen=chosen, opened=_opened(nodes, chosen), **_classes(session, tree)
+    )
 
 
 def side(session: Session, place: Place) -> TagChild:

@@ -3,8 +3,10 @@
 const MARGIN = 20;
 const READABLE = 0.75; // a tree that fits only smaller than this opens at its root instead
 const OVERVIEW = 0.45; // smaller than this, nodes are bars without words, and only height shrinks
+const VAST = 0.2; // one that fits only smaller than this opens whole, as an overview
 const LARGEST = 2;
 const DRAG_PIXELS = 4;
+const NODE_PIXELS = 48; // half the height of the tallest
 const PAN_PIXELS = 80;
 
 const byId = (id) => document.getElementById(id);
@@ -31,12 +33,31 @@ function boxOf(node) {
   return new DOMRect(box.x - frame.x, box.y - frame.y, box.width, box.height);
 }
 
+/** Where a subtree's band has its middle, down the tree, and likewise for those within it. */
+function measure(item, top) {
+  const list = item.querySelector(":scope > ul");
+  const children = [...(list?.children ?? [])].map((child) => measure(child, top + item.offsetTop + list.offsetTop));
+  return { item, children, middle: top + item.offsetTop + item.offsetHeight / 2 };
+}
+
+/** A parent lies midway between its children, but slides between them to stay in the window. */
+function slide(band, top, bottom) {
+  if (!band.children.length) return band.middle;
+  const ends = band.children.map((child) => slide(child, top, bottom));
+  const y = clamp(clamp((ends[0] + ends.at(-1)) / 2, top, bottom), ends[0], ends.at(-1));
+  band.item.style.setProperty("--slide", `${Math.round(y - band.middle)}px`);
+  return y;
+}
+
 function show() {
   const [tree, across] = [byId("tree"), widthZoom()];
   tree.style.transform = `translate(${view.x}px, ${view.y}px) scale(${across}, ${view.zoom})`;
   tree.classList.toggle("overview", view.zoom < OVERVIEW);
   tree.style.setProperty("--hair-x", `${Math.max(1, 1 / across).toFixed(0)}px`);
   tree.style.setProperty("--hair-y", `${Math.max(1, 1 / view.zoom).toFixed(0)}px`);
+  const inside = (y) => (y - view.y) / view.zoom;
+  tree.bands ??= measure(tree.firstElementChild, 0);
+  slide(tree.bands, inside(0) + NODE_PIXELS, inside(byId("tree-window").clientHeight) - NODE_PIXELS);
   anchor = { id: chosen().id, box: boxOf(chosen()) };
 }
 
@@ -104,7 +125,7 @@ function neighbour(node, key) {
 document.addEventListener("workbench:drawn", ({ detail: { part } }) => {
   if (!part.querySelector("#tree")) return;
   const before = anchor;
-  if (view.followsTree || byId("tree").querySelectorAll(".node").length === 1) fit(READABLE);
+  if (view.followsTree || byId("tree").querySelectorAll(".node").length === 1) fit(!before && room().down < VAST ? 0 : READABLE);
   else show();
   if (!view.followsTree && before?.id === anchor.id) pan(before.box.x - anchor.box.x, before.box.y - anchor.box.y);
   else if (!document.activeElement.matches(".node")) {
@@ -129,6 +150,11 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("click", ({ target }) => target.dataset.zoom && zoomKey(target.dataset.zoom));
+
+document.addEventListener("dblclick", ({ target, clientX, clientY }) => {
+  const frame = target.closest("#tree-window")?.getBoundingClientRect();
+  if (frame && view.zoom < 1) zoomBy(1 / view.zoom, clientX - frame.x, clientY - frame.y);
+});
 
 document.addEventListener(
   "wheel",
