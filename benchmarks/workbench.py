@@ -1,6 +1,6 @@
 """How soon a session shows the effect of each kind of edit, on a table of 30 columns.
 
-python -m benchmarks.workbench [ROWS] [tree] [card] [additive]
+python -m benchmarks.workbench [ROWS] [tree] [large-tree] [card] [additive]
 
 An edit's time includes saving it, and its scores with their tests against both rivals. Times are
 of the processor, over all threads, so that other programs on the machine do not count.
@@ -18,6 +18,7 @@ import clearwood as cw
 from benchmarks.validation import applicants
 
 LIMITS = {100_000: 0.5, 1_000_000: 3.0}  # seconds, by rows
+LEARNERS = ["tree", "large-tree", "card", "additive"]  # a large tree has 100 leaves
 
 
 def table(rows):
@@ -56,6 +57,12 @@ def tree_actions(session):
     yield "grow the root", lambda: session.grow(0)
 
 
+def large_tree_actions(session):
+    yield "click a node", lambda: (session.node(30), session.node_rows(30))
+    yield "take a test", lambda: (session.take(30, "income"), session.tree())
+    yield "prune", lambda: (session.prune(20), session.tree())
+
+
 def card_actions(session):
     yield "see the card", session.card
     yield "click a number", lambda: session.column("income")
@@ -76,11 +83,15 @@ def timed(work):
     return time.process_time() - start
 
 
-def measure(session, learner):
-    start = timed(lambda: (session.start("bad", learner=learner), session.wait()))
+def measure(session, frame, learner):
+    how, actions = {"learner": learner}, tree_actions if learner == "tree" else card_actions
+    if learner == "large-tree":
+        saved = cw.fit(frame[:20_000], "bad", learner="tree", max_leaves=100, estimate=False)
+        how, actions = {"model": saved}, large_tree_actions
+    start = timed(lambda: (session.start("bad", **how), session.wait()))
     print(f"{learner}: {start:.1f} s to start, with both rivals")
     session.scores()
-    for name, action in (tree_actions if learner == "tree" else card_actions)(session):
+    for name, action in actions(session):
         seconds = timed(lambda action=action: (action(), session.scores()))
         over = "  over the limit" * (seconds > LIMITS.get(session.table.rows, np.inf))
         print(f"  {name:<24} {seconds:6.2f} s{over}", flush=True)
@@ -88,13 +99,13 @@ def measure(session, learner):
 
 def main(arguments):
     rows = next((int(each) for each in arguments if each.isdigit()), 100_000)
-    learners = [each for each in arguments if not each.isdigit()] or ["tree", "card", "additive"]
+    learners = [each for each in arguments if not each.isdigit()] or LEARNERS
     with tempfile.TemporaryDirectory() as home:
         os.environ["CLEARWOOD_HOME"] = home
-        session = cw.Session(table(rows))
+        session = cw.Session(frame := table(rows))
         print(f"{rows:,} rows")
         for learner in learners:
-            measure(session, learner)
+            measure(session, frame, learner)
 
 
 if __name__ == "__main__":

@@ -224,6 +224,8 @@ def _groups(column: Column, value: Any) -> tuple[list[list[int]], int | None]:
 
 
 def _code(column: Column, level: Any) -> int:
+    if isinstance(level, str) and level in column.named_codes:
+        return column.named_codes[level]
     [code], _ = read_column(column, pd.Series([level], dtype=object))
     if math.isnan(code) or (code == column.other and level != column.levels[-1]):
         alike = [

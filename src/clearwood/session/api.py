@@ -1,7 +1,6 @@
 """``Session``: each thing that a person can see or do while building a model by hand."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -10,22 +9,20 @@ from typing import Any
 import numpy as np
 
 from clearwood.editing.splits import column_named
-from clearwood.errors import ClearwoodError, gathering_warnings, suggestion
-from clearwood.exports import export
+from clearwood.errors import ClearwoodError
 from clearwood.io.options import several
-from clearwood.models.file import save
 from clearwood.models.model import Model
 from clearwood.models.text import value_text
 from clearwood.session import cards, decisions, leaving, trees, views
 from clearwood.session.jobs import cancellable
 from clearwood.session.opening import Opened, last_upload, page_of
 from clearwood.session.scores import held_sample
-from clearwood.session.script import script
 from clearwood.session.splitting import split_rows
+from clearwood.session.state import Moment
 from clearwood.session.store import digest, kept_upload
 from clearwood.session.study import checked_setup, kind_of
 from clearwood.session.views import Change
-from clearwood.session.work import Moment, Work
+from clearwood.session.work import Work
 from clearwood.workflow.reading import read_model
 from clearwood.writing import check_writable
 
@@ -140,7 +137,7 @@ class Session(Work):
         if not {"target", "model"} & set(given):
             return None
         setup, saved = self._checked(**given)
-        content = saved and leaving.written("saved", lambda path: save(saved, path))
+        content = saved and leaving.model_bytes(saved)
         launch = digest(asdict(setup), content)
         if self.started:
             now, names = self._now(), {"empty": "origin", "model": "origin"}
@@ -214,14 +211,7 @@ class Session(Work):
         """A node, with each column's best test by ``"gain"``, ``"gain_ratio"`` or ``"gini"``."""
         now = self._now()
         tests = cancellable("Ranking the tests", lambda: _tests(now, node, criterion, multiway))
-        nodes, path = {each.node: each for each in _nodes(now)}, list[str]()
-        above = nodes[node]
-        while above.parent is not None:
-            path.insert(0, above.condition)
-            above = nodes[above.parent]
-        note = "" if tests else "No test tells the classes of these rows apart."
-        impurity = float(trees.impurity_of(criterion)(np.array(nodes[node].counts))) + 0.0
-        return views.NodeView(now.revision, nodes[node], tuple(path), tests, impurity, note)
+        return trees.node_view(_nodes(now), node, tests, criterion, now.revision)
 
     def node_rows(self, node: int, start: int = 0, count: int = 20) -> views.Rows:
         """Some of the learning rows that reach a node."""
@@ -362,7 +352,7 @@ class Session(Work):
 
     def script(self) -> str:
         """A Python program that reads the table, splits it and rebuilds the model."""
-        return self._script(self._now())
+        return leaving.session_script(self._now())
 
     def formats(self) -> tuple[views.Format, ...]:
         """What :meth:`download` can give."""
@@ -370,50 +360,15 @@ class Session(Work):
 
     def download(self, key: str) -> views.Download:
         """The model's file, its report, its script or an export, with a name for it."""
-        if key not in leaving.FORMATS:
-            raise ClearwoodError(f"There is no format {key!r}. {suggestion(key, leaving.FORMATS)}")
-        now, name = self._now(), self._stem + leaving.FORMATS[key][1]
-        if key == "model":
-            return views.Download(name, leaving.written(name, lambda path: save(now.model, path)))
-        if key in ("report", "workbook"):
-            return views.Download(name, leaving.written(name, lambda path: self._report(now, path)))
-        form, _, dialect = key.partition(":")
-        with gathering_warnings():
-            data = (
-                self._script(now)
-                if key == "script"
-                else export(now.model, form, dialect=dialect or None)
-            )
-        return views.Download(name, data.encode() if isinstance(data, str) else data)
+        return leaving.download(self._now(), key, self.report)
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write the report, with the split, the edits and how often the test set was opened."""
         check_writable(path, self.path)
-        self._report(self._now(), Path(path))
-
-    def _report(self, now: Moment, path: Path) -> None:
-        from clearwood.reporting import report  # slow to import
-
         self.wait()
-        result = leaving.SessionReport(
-            model=now.model,
-            split=now.study.split,
-            watched=self._scores(now, "watch"),
-            final=self._last_final(now),
-            openings=self._openings(self._state()[1]),
-            trail=now.state["step"]["trail"],
-            script=self._script(now).rstrip(),
-        )
-        found = [each.text for each in now.begun.findings if each.severity != "note"]
-        report(result, path, notes=self.table.notes, warnings=[*self.table.warnings, *found])
-
-    def _script(self, now: Moment) -> str:
-        return script(now.study, now.model, now.begun.first, now.begun.first_file, self._stem)
-
-    @property
-    def _stem(self) -> str:
-        name = self.path.name.partition(".")[0] if self.path else ""
-        return re.sub(r"[^\w-]+", "_", name)[:50] or "clearwood"
+        now = self._now()
+        final, openings = self._last_final(now), self._openings(now.state)
+        leaving.write_report(now, self._scores(now, "watch"), final, openings, path)
 
 
 def _nodes(now: Moment) -> tuple[views.TreeNode, ...]:

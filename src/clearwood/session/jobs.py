@@ -61,7 +61,8 @@ class Job:
                 return work()
 
         if not self._cancelled.is_set():
-            self.progress, future = Progress(label, 0, 0), in_background(watched)
+            self.progress = Progress(label, 0, 0)
+            future = in_background(watched)
             while not (self._cancelled.is_set() or future.done()):
                 wait([future], _POLL_SECONDS)
         if self._cancelled.is_set():

@@ -1,5 +1,6 @@
 """What a person takes away: the report of a session, and the model in each format."""
 
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -8,12 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from clearwood.documents import Block, Cell, Document, Grid, Listing, Note, Result, Tile
-from clearwood.errors import counted
+from clearwood.errors import ClearwoodError, counted, gathering_warnings, suggestion
+from clearwood.exports import export
 from clearwood.metrics.registry import METRICS
+from clearwood.models.file import save
 from clearwood.models.model import Model
 from clearwood.models.tree.model import Tree
+from clearwood.session.script import script
+from clearwood.session.state import Moment
 from clearwood.session.store import private_folder
-from clearwood.session.views import Format, Scores, Split
+from clearwood.session.views import Download, Format, Scores, Split
 
 _DIALECTS = {
     "postgres": "PostgreSQL",
@@ -47,10 +52,57 @@ def formats(model: Model) -> tuple[Format, ...]:
     return tuple(Format(key, title) for key, (title, _) in FORMATS.items() if suits.get(key, True))
 
 
-def written(name: str, write: Callable[[Path], object]) -> bytes:
+def _written(name: str, write: Callable[[Path], object]) -> bytes:
     with tempfile.TemporaryDirectory(dir=private_folder("drafts")) as folder:
         write(path := Path(folder, name))
         return path.read_bytes()
+
+
+def download(now: Moment, key: str, report: Callable[[Path], None]) -> Download:
+    if key not in FORMATS:
+        raise ClearwoodError(f"There is no format {key!r}. {suggestion(key, FORMATS)}")
+    name, (form, _, dialect) = _stem(now) + FORMATS[key][1], key.partition(":")
+    if key in ("report", "workbook"):
+        return Download(name, _written(name, report))
+    if key == "model":
+        return Download(name, model_bytes(now.model))
+    if key == "script":
+        return Download(name, session_script(now).encode())
+    with gathering_warnings() as warned:
+        data = export(now.model, form, dialect=dialect or None)
+    return Download(name, data.encode() if isinstance(data, str) else data, tuple(warned))
+
+
+def model_bytes(model: Model) -> bytes:
+    return _written("model", lambda path: save(model, path))
+
+
+def session_script(now: Moment) -> str:
+    return script(now.study, now.model, now.begun.first, now.begun.first_file, _stem(now))
+
+
+def _stem(now: Moment) -> str:
+    path = now.study.opened.path
+    return re.sub(r"[^\w-]+", "_", path.name.partition(".")[0] if path else "")[:50] or "clearwood"
+
+
+def write_report(
+    now: Moment, watched: Scores, final: Scores | None, openings: int, path: Any
+) -> None:
+    from clearwood.reporting import report  # slow to import
+
+    result = SessionReport(
+        model=now.model,
+        split=now.study.split,
+        watched=watched,
+        final=final,
+        openings=openings,
+        trail=now.trail,
+        script=session_script(now).rstrip(),
+    )
+    table, findings = now.study.opened.view, now.begun.findings
+    found = [each.text for each in findings if each.severity != "note"]
+    report(result, path, notes=table.notes, warnings=[*table.warnings, *found])
 
 
 def openings_text(count: int) -> str:

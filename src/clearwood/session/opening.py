@@ -16,7 +16,7 @@ from clearwood.errors import ClearwoodError, gathering_warnings
 from clearwood.io import Reading
 from clearwood.models.decision import default_positive
 from clearwood.models.history import recorded
-from clearwood.session.store import Record, State, digest, file_digest, private_folder
+from clearwood.session.store import Record, digest, file_digest, private_folder
 from clearwood.session.views import ClassCount, Rows, TableColumn, TableView
 from clearwood.workflow.inspecting import _values as values_text
 from clearwood.workflow.inspecting import inspect
@@ -35,19 +35,17 @@ class Opened:
     path: Path | None
     view: TableView
     folder: Path
-    # The folders of the same file's rows as other options read them. Their test sets overlap.
-    others: tuple[Path, ...]
+    readings: Record | None  # of the file: the options last used, and each table read from it
 
     @classmethod
     def read(cls, data: Any, options: Mapping[str, Any]) -> Self:
         """Without options, a file is read as it was when work on it was last started."""
-        path, known = Path(data).expanduser().absolute() if is_path(data) else None, State()
+        path = Path(data).expanduser().absolute() if is_path(data) else None
+        readings = _file_record(path) if path and path.is_file() else None
         unset, is_given = dict.fromkeys(options), any(x is not None for x in options.values())
         options = recorded({name: x for name, x in options.items() if x not in (None, "", [], ())})
-        if path is not None and path.is_file():
-            known = _file_record(path).read()[1]
-            if not is_given:
-                options = {k: x for k, x in known.get("options", {}).items() if x is not None}
+        if readings and not is_given:
+            options = readings.read()[1].get("options", {})
         with gathering_warnings() as warned:
             rows = read_rows(data, FileOptions(**options))
         if not len(frame := rows.frame):
@@ -64,17 +62,29 @@ class Opened:
             target=_likely_target(rows, columns),
         )
         folder = private_folder("tables", _table_digest(frame))
-        alike = (name for name, count in known.get("tables", {}).items() if count == len(frame))
-        others = tuple(private_folder("tables", name) for name in alike if name != folder.name)
-        return cls(frame, path if path and path.is_file() else None, view, folder, others)
+        return cls(frame, path if readings else None, view, folder, readings)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those of reading that were given."""
+        return {name: value for name, value in self.view.options.items() if value is not None}
+
+    def others(self) -> Iterator[Path]:
+        """The folders of the same rows as other options read them, whose test sets overlap."""
+        tables = self.readings.read()[1].get("tables", {}) if self.readings else {}
+        for name, (rows, sheet) in tables.items():
+            own = self.options.get("sheet")
+            is_same = sheet == own or (None in (sheet, own) and rows == len(self.frame))
+            if is_same and name != self.folder.name:
+                yield private_folder("tables", name)
 
     def remember(self) -> None:
         """That work has begun on this reading of the file."""
-        if self.path is None or not self.path.is_file():
+        if self.path is None or self.readings is None:
             return
-        own = {self.folder.name: len(self.frame)}
-        _file_record(self.path).update(
-            lambda old: {"options": self.view.options, "tables": old.get("tables", {}) | own}
+        own = {self.folder.name: [len(self.frame), self.options.get("sheet")]}
+        self.readings.update(
+            lambda old: {"options": self.options, "tables": old.get("tables", {}) | own}
         )
         if self.path.is_relative_to(private_folder("uploads")):
             _uploads_record().update(lambda _: {"last": str(self.path)})
@@ -87,7 +97,9 @@ class Opened:
         labels = whole_labels(self.frame[self.column(target, "target").name].dropna())
         schema, codes = classes_of(labels)
         counts = np.bincount(codes[codes >= 0])
-        event = default_positive(schema, counts, None) if len(counts) == 2 else None
+        event = (
+            default_positive(schema, counts.astype(np.float64), None) if len(counts) == 2 else None
+        )
         return tuple(
             ClassCount(str(label), int(count), float(count / counts.sum()), code == event)
             for code, (label, count) in enumerate(zip(schema.classes, counts, strict=True))

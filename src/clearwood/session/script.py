@@ -46,8 +46,7 @@ def script(study: Study, model: Model, first: Model, first_file: Path, name: str
         source.imports |= {"import sys", "from pathlib import Path"}
         constants.insert(0, source.statement("DATA = ", str(opened.path), 0))
         constants.insert(1, source.statement("OUTPUT = ", f"{name}-rebuilt.model", 0))
-        options = {key: x for key, x in opened.view.options.items() if x is not None}
-        call = Call("cw.read_table", [Code("path")], options)
+        call = Call("cw.read_table", [Code("path")], opened.options)
         reading = ["def read(path=DATA):", source.statement("X = ", call)]
         functions.append("\n".join([*reading, f"{INDENT}return X, X[TARGET]"]))
     functions += helpers(source, body)

@@ -63,7 +63,7 @@ def checked_setup(opened: Opened, setup: Setup, saved: Model | None) -> Setup:
         raise ClearwoodError("Choose the column to predict.")
     if twice := [name for name in roles.values() if list(roles.values()).count(name) > 1]:
         raise ClearwoodError(f"{twice[0]!r} is chosen for two roles. Give each its own column.")
-    ignore, kinds = [opened.column(name, "ignore").name for name in setup.ignore], {}
+    ignore, kinds = [opened.column(x, "ignore").name for x in setup.ignore], dict[str, Any]()
     for name, kind in setup.kinds.items():
         column = opened.column(name, "kinds")
         if not isinstance(kind, str):
@@ -95,7 +95,7 @@ def _of_saved(opened: Opened, setup: Setup, model: Model) -> Setup:
             "Fit it again on a data frame or a file."
         )
     own = [column for column in schema.columns if column.name in names]
-    kinds: dict[str, Any] = {c.name: "nominal" for c in own if c.kind is Kind.NOMINAL}
+    kinds: dict[str, Any] = {c.name: c.kind.value for c in own if c.kind is not Kind.DATE}
     kinds |= {c.name: c.levels for c in own if c.kind is Kind.ORDINAL}
     weight = setup.weight or (schema.weight if schema.weight in names else None)
     return replace(
@@ -254,8 +254,7 @@ class Study:
         """The learning rows as the model reads them, but with every level of every column."""
         learn = self.learn
         rows = GivenRows(model, learn.inputs, learn.labels, learn.weights, "auto")
-        with gathering_warnings():
-            return rows.read("", every_column=True)
+        return rows.read("", every_column=True)
 
     def latest(self, name: str, of: Any, build: Callable[[], Derived]) -> Derived:
         """For what is as large as the table: only one result of each name is kept."""
@@ -265,13 +264,20 @@ class Study:
         return found
 
     def remembered(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
-        """Among the latest results. Two threads may both build one, and neither waits."""
-        if (found := self._results.pop(key, None)) is None:
-            found = build()
-        self._results[key] = found
-        for old in list(self._results)[:-_MOST_REMEMBERED]:
-            self._results.pop(old, None)
-        return found
+        """If it is among the latest results."""
+        return among_latest(self._results, key, build, _MOST_REMEMBERED)
+
+
+def among_latest(
+    kept: dict[Any, Any], key: Any, build: Callable[[], Derived], most: int
+) -> Derived:
+    """Two threads may both build a result, and neither waits."""
+    found: Derived = build() if (known := kept.get(key)) is None else known
+    kept.pop(key, None)
+    kept[key] = found
+    for old in list(kept)[:-most]:
+        kept.pop(old, None)
+    return found
 
 
 def _reading(opened: Opened, setup: Setup) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A tree's nodes, the learning rows at each, and the tests that could be made there."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -24,7 +25,7 @@ from clearwood.models.text import DAY
 from clearwood.models.tree.model import Tree
 from clearwood.parallel import checkpoint
 from clearwood.session import typed
-from clearwood.session.views import Branch, NodeTest, TreeNode, figure
+from clearwood.session.views import Branch, NodeTest, NodeView, TreeNode, figure
 
 _MOST_SEARCHED = 100_000  # rows in which the best cuts are sought; all are counted
 _MOST_BRANCHES = 30  # a column with more levels keeps its two-way test
@@ -61,6 +62,19 @@ def tree_nodes(tree: Tree) -> tuple[TreeNode, ...]:
         )
         for node, condition in [(0, ""), *tree.walk(brief=True)]
     )
+
+
+def node_view(
+    nodes: Sequence[TreeNode], node: int, tests: tuple[NodeTest, ...], criterion: str, revision: int
+) -> NodeView:
+    by_number, path = {each.node: each for each in nodes}, list[str]()
+    own = above = by_number[node]
+    while above.parent is not None:
+        path.insert(0, above.condition)
+        above = by_number[above.parent]
+    impurity = float(impurity_of(criterion)(np.array(own.counts))) + 0.0
+    note = "" if tests else "No test tells the classes of these rows apart."
+    return NodeView(revision, own, tuple(path), tests, impurity, note)
 
 
 def read_test(column: Column, text: str) -> Any:

@@ -352,3 +352,4 @@ class Format:
 class Download:
     name: str
     data: bytes = field(repr=False)
+    warnings: Texts = ()

@@ -1,19 +1,15 @@
-"""The state of the work on one table: its model, what can be undone, its versions, its scores.
-
-The state is JSON. A *step* names a model's file and the *start* that it comes from.
-"""
+"""The work on one table: its model, what can be undone, its versions and its scores."""
 
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import wait
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from clearwood.data.sample import Sample
-from clearwood.errors import ClearwoodError, counted, gathering_warnings, suggestion
+from clearwood.errors import ClearwoodError, counted, gathering_warnings
 from clearwood.metrics.registry import METRICS
 from clearwood.models.file import load, save
 from clearwood.models.model import Model
@@ -22,8 +18,18 @@ from clearwood.session.jobs import cancellable
 from clearwood.session.leaving import openings_text
 from clearwood.session.opening import Opened
 from clearwood.session.rivals import Fitting, Rivals
+from clearwood.session.state import (
+    NEW,
+    Begun,
+    Moment,
+    moved,
+    stepped,
+    version,
+    with_score,
+    with_work_kept,
+)
 from clearwood.session.store import Record, Stale, State, private_folder
-from clearwood.session.study import Study
+from clearwood.session.study import Study, among_latest
 from clearwood.session.views import (
     Change,
     Note,
@@ -34,49 +40,19 @@ from clearwood.session.views import (
     VersionComparison,
 )
 
-_NEW: State = {"step": None, "undo": [], "redo": [], "starts": {}, "versions": {}, "opened": []}
+_ORIGINS = {"fitted": "a fitted", "empty": "an empty", "saved": "a saved"}
 _MOST_MODELS, _MOST_STUDIES = 16, 2  # in memory
-_LONGEST_NAME = 80
-
-
-@dataclass(frozen=True, eq=False)
-class Begun:
-    """A start, in memory."""
-
-    study: Study
-    first: Model
-    first_file: Path
-    findings: tuple[Note, ...]
-
-    @property
-    def sample(self) -> Sample:
-        """The learning rows, with every level."""
-        return self.study.latest("sample", self.first, lambda: self.study.sample(self.first))
-
-
-@dataclass(frozen=True, eq=False)
-class Moment:
-    """One revision. Whatever is shown comes from just one."""
-
-    revision: int
-    state: State
-    begun: Begun
-    model: Model
-
-    @property
-    def study(self) -> Study:
-        return self.begun.study
+_LONGEST_NAME, _STATE = 80, "state.sqlite"
 
 
 class Work:
     def __init__(self, opened: Opened) -> None:
         self._opened, self._folder = opened, opened.folder
-        self._record, self._lock = Record(self._folder / "state.sqlite"), threading.Lock()
+        self._record, self._lock = Record(self._folder / _STATE), threading.Lock()
         self._rivals = Rivals(private_folder("tables", self._folder.name, "rivals"))
         self._models: dict[str, Model] = {}
         self._starts: dict[str, Begun] = {}
         self._latest: tuple[int, State] = -1, {}
-        self._others = [Record(folder / "state.sqlite") for folder in opened.others]
 
     @property
     def revision(self) -> int:
@@ -98,11 +74,11 @@ class Work:
 
     def undo(self, *, revision: int | None = None) -> Change:
         """Take back the last edit, start, restoring or forgetting."""
-        return self._moved("undo", "redo", revision)
+        return self._moved("undo", revision)
 
     def redo(self, *, revision: int | None = None) -> Change:
         """Repeat what was last taken back."""
-        return self._moved("redo", "undo", revision)
+        return self._moved("redo", revision)
 
     def keep(self, name: str, *, revision: int | None = None) -> Change:
         """Keep the model as a named version."""
@@ -118,17 +94,17 @@ class Work:
     def restore(self, name: str, *, revision: int | None = None) -> Change:
         """Go back to a version."""
         with self._changing(revision) as now:
-            step, label = _version(now.state, name), f"Restored the version {name!r}."
+            step, label = version(now.state, name), f"Restored the version {name!r}."
             self._moment(now.revision, now.state, step)  # which finds any fault in its files
-            return self._written(now.revision, _stepped(now.state, step, label), label)
+            return self._written(now.revision, stepped(now.state, step, label), label)
 
     def forget(self, name: str, *, revision: int | None = None) -> Change:
         """Take a version off the list."""
         with self._changing(revision) as now:
             label, versions = f"Forgot the version {name!r}.", dict(now.state["versions"])
-            forgotten = {name: _version(now.state, name)}
+            forgotten = {name: version(now.state, name)}
             del versions[name]
-            state = _stepped(now.state, now.state["step"], label, forgotten=forgotten)
+            state = stepped(now.state, now.state["step"], label, forgotten=forgotten)
             return self._written(now.revision, state | {"versions": versions}, label)
 
     def versions(self) -> tuple[Version, ...]:
@@ -141,7 +117,7 @@ class Work:
                 summary=step["summary"],
                 edits=step["edits"],
                 is_current=step["model"] == own["model"],
-                value=step["trail"][-1] if step["basis"] == own["basis"] else None,
+                value=step["value"] if step["basis"] == own["basis"] else None,
             )
             for name, step in state["versions"].items()
         )
@@ -149,7 +125,7 @@ class Work:
     def compare(self, first: str, second: str | None = None) -> VersionComparison:
         """Two versions on the watched rows, or one and the model as it is."""
         revision, state = self._state()
-        steps = _version(state, first), _version(state, second) if second else state["step"]
+        steps = version(state, first), version(state, second) if second else state["step"]
         one, other = (self._moment(revision, state, step) for step in steps)
         own, theirs = (scoring.performance(x.study, x.model) for x in (one, other))
         if steps[0]["basis"] != steps[1]["basis"] or len(own.tested) != len(theirs.tested):
@@ -233,7 +209,8 @@ class Work:
 
     def _states(self, own: State) -> list[State]:
         """With those of the same file as it was read with other options."""
-        return [own, *(_NEW | record.read()[1] for record in self._others)]
+        others = (Record(folder / _STATE).read()[1] for folder in self._opened.others())
+        return [own, *(NEW | state for state in others)]
 
     def _openings(self, own: State) -> int:
         return sum(len(state["opened"]) for state in self._states(own))
@@ -241,7 +218,7 @@ class Work:
     def _state(self) -> tuple[int, State]:
         if (latest := self._latest)[0] != self._record.revision:
             revision, state = self._record.read()
-            latest = self._latest = revision, _NEW | state
+            latest = self._latest = revision, NEW | state
         return latest
 
     def _now(self) -> Moment:
@@ -251,23 +228,21 @@ class Work:
         return self._moment(revision, state, state["step"])
 
     def _moment(self, revision: int, state: State, step: State) -> Moment:
-        if (begun := self._starts.get(step["start"])) is None:
-            start = state["starts"][step["start"]]
-            setup = Setup(
-                **start["setup"] | {x: tuple(start["setup"][x]) for x in ("ignore", "silence")}
-            )
+        def begun() -> Begun:
+            start = state["starts"][name]
+            lists = {key: tuple(start["setup"][key]) for key in ("ignore", "silence")}
+            study = Study.of(self._opened, Setup(**start["setup"] | lists))
             findings = tuple(Note(*each) for each in start["findings"])
-            first, study = self._model(step["start"]), Study.of(self._opened, setup)
-            begun = Begun(study, first, self._file(step["start"]), findings)
-            _remember(self._starts, step["start"], begun, _MOST_STUDIES)
-        return Moment(revision, state, begun, self._model(step["model"]))
+            return Begun(study, self._model(name), self._file(name), findings)
+
+        found = among_latest(self._starts, name := step["start"], begun, _MOST_STUDIES)
+        return Moment(revision, state, found, self._model(step["model"]))
 
     def _file(self, name: str) -> Path:
         return private_folder("tables", self._folder.name, "models") / f"{name}.model"
 
     def _model(self, name: str) -> Model:
-        model = self._models.get(name) or load(self._file(name))
-        return _remember(self._models, name, model, _MOST_MODELS)
+        return among_latest(self._models, name, lambda: load(self._file(name)), _MOST_MODELS)
 
     @contextmanager
     def _locked(self, revision: int | None) -> Iterator[tuple[int, State]]:
@@ -289,36 +264,26 @@ class Work:
         self._record.write(revision, state)
         return Change(revision + 1, sentences)
 
-    def _moved(self, source: str, other: str, revision: int | None) -> Change:
+    def _moved(self, source: str, revision: int | None) -> Change:
         with self._changing(revision) as now:
-            if not now.state[source]:
-                raise ClearwoodError(f"There is nothing to {source}.")
-            *rest, entry = now.state[source]
-            self._moment(now.revision, now.state, entry["step"])
-            forgotten, versions = entry.get("forgotten", {}), now.state["versions"]
-            kept = {name: step for name, step in versions.items() if forgotten.get(name) != step}
-            state = now.state | {
-                "step": entry["step"],
-                source: rest,
-                other: [*now.state[other], entry | {"step": now.state["step"]}],
-                "versions": forgotten | versions if source == "undo" else kept,
-            }
+            state, label = moved(now.state, source)
+            self._moment(now.revision, state, state["step"])
             done = "Undid" if source == "undo" else "Redid"
-            return self._written(now.revision, state, f"{done}: {entry['label']}")
+            return self._written(now.revision, state, f"{done}: {label}")
 
     def _step(self, study: Study, model: Model, before: State | None) -> State:
         """With the model saved. Without a step ``before``, it is a start."""
         name, setup = uuid.uuid4().hex, study.setup
         value = scoring.watched_score(study, model)
         save(model, self._file(name))
-        _remember(self._models, name, model, _MOST_MODELS)
+        among_latest(self._models, name, lambda: model, _MOST_MODELS)
         event = scoring.performance(study, model).positive
         return {
             "model": name,
             "start": before["start"] if before else name,
             "summary": model.summary,
             "edits": len(model.edits),
-            "trail": [*(before["trail"] if before else ()), value],
+            "value": value,
             "basis": [study.split_key, setup.weight, str(event)],  # of its watched score
         }
 
@@ -339,7 +304,10 @@ class Work:
         with self._locked(revision) as (latest, state), gathering_warnings() as warned:
             study, first, findings, model = cancellable("Fitting the model", begun)
             name = (step := self._step(study, first, None))["model"]
-            step = step if model is first else self._step(study, model, step)
+            state = with_score(state, step, None)
+            if model is not first:
+                before, step = step, self._step(study, model, step)
+                state = with_score(state, step, before)
             stated = {each.text for each in findings}
             findings += [Note("warning", text) for text in warned if text not in stated]
             start = {
@@ -348,13 +316,13 @@ class Work:
                 "findings": [[each.severity, each.text] for each in findings],
             }
             label = f"Started from {_ORIGINS[setup.origin]} model: {model.summary}."
-            state = _stepped(_with_work_kept(state), step, label) | noted
+            state = stepped(with_work_kept(state), step, label) | noted
             self._opened.remember()
             change = self._written(
                 latest, state | {"starts": state["starts"] | {name: start}}, label
             )
             found = Begun(study, first, self._file(name), tuple(findings))
-            _remember(self._starts, name, found, _MOST_STUDIES)
+            among_latest(self._starts, name, lambda: found, _MOST_STUDIES)
         self._fittings(self._now())
         return replace(change, warnings=tuple(warned))
 
@@ -366,38 +334,6 @@ class Work:
             if not (sentences := model.history[-1].sentences):
                 return Change(now.revision, (), tuple(warned))
             step = self._step(now.study, model, now.state["step"])
-            state = _stepped(now.state, step, " ".join(sentences))
+            state = with_score(now.state, step, now.state["step"])
+            state = stepped(state, step, " ".join(sentences))
             return replace(self._written(now.revision, state, *sentences), warnings=tuple(warned))
-
-
-_ORIGINS = {"fitted": "a fitted", "empty": "an empty", "saved": "a saved"}
-
-
-def _remember(kept: dict[str, Any], name: str, value: Any, most: int) -> Any:
-    kept.pop(name, None)
-    kept[name] = value
-    for old in list(kept)[:-most]:
-        kept.pop(old, None)
-    return value
-
-
-def _version(state: State, name: str) -> State:
-    if name not in (versions := state["versions"]):
-        hint = suggestion(name, versions) if versions else "None has been kept."
-        raise ClearwoodError(f"There is no version {name!r}. {hint}")
-    return dict(versions[name])
-
-
-def _stepped(state: State, step: State, label: str, **more: Any) -> State:
-    undo = [{"step": state["step"], "label": label, **more}] if state["step"] else []
-    return state | {"step": step, "undo": [*state["undo"], *undo], "redo": []}
-
-
-def _with_work_kept(state: State) -> State:
-    """Before a new start, the edited model becomes a version. So does the last that was undone."""
-    versions = dict(state["versions"])
-    for step in state["step"], *(entry["step"] for entry in state["redo"][:1]):
-        if step and len(step["trail"]) > 1 and step not in versions.values():
-            names = (f"Earlier work {number}" for number in range(1, len(versions) + 2))
-            versions[next(name for name in names if name not in versions)] = step
-    return state | {"versions": versions}
