@@ -13,7 +13,8 @@ from clearwood.learners.additive.specials import SpecialValues
 from clearwood.learners.auto.judge import Judge, thinned
 from clearwood.learners.auto.race import Race
 from clearwood.learners.auto.rules import GuardedRules
-from clearwood.learners.compact.learner import Compact, Draft
+from clearwood.learners.compact.learner import Compact
+from clearwood.learners.compact.search import QUICK
 from clearwood.learners.learner import Learner, learn
 from clearwood.learners.monotone import Monotone, positive_class
 from clearwood.learners.scorecard.learner import ScorecardLearner
@@ -26,6 +27,23 @@ from clearwood.models.unknown import Unknown
 # Fewer cases in all, or of the second commonest class, cannot tell learners apart.
 _FEWEST_CASES, _FEWEST_OF_CLASS = 30, 3
 _MOST_ROWS = 24_000  # more would change neither a model of one page nor how it compares
+# Of what a leaf or line usually pays for being read. The page is the user's limit, but with
+# nothing to pay it would be filled with steps that follow the teacher's noise.
+_BREVITY = 0.3
+
+
+class _Card(ScorecardLearner):
+    brevity = _BREVITY
+
+
+class _Tree(Compact):
+    brevity = _BREVITY
+
+
+class _DraftTree(_Tree):
+    """Nearly as good in a third of the time, to tell how the tree itself would do."""
+
+    effort = QUICK._replace(most_trees=16, mixed_rows=3_000)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +96,7 @@ class Auto:
         least = self.min_samples_leaf
         if least > 1:  # as a share, it binds a fold's model as it does the last one
             least = min(least / cases.sum(), 0.99)
-        drafts, _ = replace(self, min_samples_leaf=least)._candidates(sample, Draft)
+        drafts, _ = replace(self, min_samples_leaf=least)._candidates(sample, _DraftTree)
         try:
             race = Race.run(drafts, thinned(sample, _MOST_ROWS, rng), judge, rng, self.n_jobs)
         except ClearwoodError:
@@ -101,7 +119,7 @@ class Auto:
         return Judge([METRICS[self.metric]], scoring)
 
     def _candidates(
-        self, sample: Sample, tree: type[Compact] = Compact
+        self, sample: Sample, tree: type[_Tree] = _Tree
     ) -> tuple[dict[str, Learner], dict[str, str]]:
         """The learners that obey the settings and, for the others, a setting that they do not."""
         directions = self.monotone.values() if isinstance(self.monotone, Mapping) else ()
@@ -137,7 +155,7 @@ class Auto:
         return {name: each for name, each in learners.items() if name not in barred}, barred
 
     def _card(self, positive: Label) -> ScorecardLearner:
-        return ScorecardLearner(
+        return _Card(
             max_lines=self.max_size,
             max_columns=self.max_columns,
             min_samples_bin=None if self.min_samples_leaf == 1 else self.min_samples_leaf,

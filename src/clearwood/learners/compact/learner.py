@@ -64,6 +64,9 @@ _FOR_COSTS = _FOR_BOTH._replace(mistakes=3.0, own_label=0.0, chance=4.0, mixing=
 @dataclass(frozen=True, kw_only=True)
 class Compact:
     effort: ClassVar[Effort] = THOROUGH
+    brevity: ClassVar[float] = (
+        0.0  # the part of a risk's reading penalty that max_leaf_nodes leaves
+    )
 
     max_leaf_nodes: int | None = None
     max_depth: int | None = None
@@ -106,12 +109,6 @@ class Compact:
         if bound := {schema.positions[name]: way for name, way in directions.items()}:
             tree = made_monotone(tree, MonotoneRisk(positive, bound))
         return replace(tree, named_positive=positive) if is_named else tree
-
-
-class Draft(Compact):
-    """Nearly as good a tree in a third of the time, to tell how the tree itself would do."""
-
-    effort = QUICK._replace(most_trees=16, mixed_rows=3_000)
 
 
 def _directions(rows: TrainingRows, wanted: dict[str, int], positive: int) -> dict[str, int]:
@@ -179,8 +176,8 @@ class _Problem:
         mixing &= risk.mixing
         taught = teacher.for_risk(mixing=mixing, own_label=risk.own_label, by_rank=risk.by_rank)
         expected = teacher.expected()
-        rate = risk.reading * _explained(expected)
-        by_leaves = penalties.for_risk(rows, risk.chance, rate, in_budget=budget is not None)
+        rate = self._brevity * risk.reading * _explained(expected)
+        by_leaves = penalties.for_risk(rows, risk.chance, rate)
         objective = self._objective(taught, Loss(risk.mistakes * self.regrets, log_loss=1), noise)
         root = search(objective, by_leaves[:budget], *self._search_limits, effort)
         return _Found(root, expected)
@@ -197,8 +194,8 @@ class _Problem:
         if (risk := self._risk_settings(noise)) is not None:
             loss = Loss(risk.mistakes * self.regrets, log_loss=1)
             sizes = holdout.sizes(loss, self.regrets)
-            rate = risk.reading * (sizes.losses[0] - sizes.losses.min())
-            reading = penalties.for_risk(rows, 0, rate, in_budget=budget is not None) / TOTAL
+            rate = self._brevity * risk.reading * (sizes.losses[0] - sizes.losses.min())
+            reading = penalties.for_risk(rows, 0, rate) / TOTAL
         leaves = sizes.choose(reading, budget)
         objective = self._objective(TeacherRows.real(rows), loss, noise)
         # With half of the last leaf's gain, the budget is filled and greedy growth then stops.
@@ -217,6 +214,10 @@ class _Problem:
         if sample.n_classes != 2 or not overlap or rarer < _FEWEST_FOR_RISK:
             return None
         return _FOR_COSTS if self._is_weighted else _FOR_BOTH
+
+    @property
+    def _brevity(self) -> float:
+        return 1.0 if self.settings.max_leaf_nodes is None else self.settings.brevity
 
     @property
     def _is_weighted(self) -> bool:

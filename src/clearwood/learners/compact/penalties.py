@@ -37,9 +37,8 @@ def for_reading(training: TrainingRows, noise: float, *, in_budget: bool) -> Flo
     return np.asarray(TOTAL * rate * (_READING_IN_BUDGET if in_budget else 1) * np.log(_LEAVES))
 
 
-def for_risk(training: TrainingRows, chance: float, reading: float, *, in_budget: bool) -> Floats:
+def for_risk(training: TrainingRows, chance: float, reading: float) -> Floats:
     """In nats, for L leaves on n rows: ``chance * L + reading * n * ln(L)``."""
-    reading *= not in_budget
     return np.asarray(
         TOTAL * (chance / training.effective_rows * _LEAVES + reading * np.log(_LEAVES))
     )

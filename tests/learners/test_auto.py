@@ -1,0 +1,205 @@
+"""The choice among a tree, a card and rules, on tables whose best model is known."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.metrics import roc_auc_score
+
+import clearwood as cw
+from benchmarks.risk import run
+from clearwood.data.encode import encode
+from clearwood.data.sample import Sample
+from clearwood.learners.auto.judge import thinned
+from tests.exports.engines import assert_agrees
+
+
+def numbers(rows=900, columns=5, seed=0):
+    values = np.random.default_rng(seed).normal(size=(rows, columns))
+    return pd.DataFrame(values, columns=list("abcdefghijkl"[:columns]))
+
+
+def summed(rows=900, seed=0):
+    X = numbers(rows, seed=seed)
+    return X, X.sum(axis=1) + np.random.default_rng(seed + 100).logistic(size=rows) > 0
+
+
+def crossed(rows=900, seed=0):
+    X = numbers(rows, 3, seed)
+    flipped = np.random.default_rng(seed + 100).random(rows) < 0.05
+    return X, (X["a"] > 0.5) ^ (X["b"] > -0.3) ^ flipped
+
+
+def any_of_four(rows=1500):
+    """Four rules of three conditions each, which a tree needs over a hundred leaves to repeat."""
+    X = (numbers(rows, 12) > 0).map({True: "yes", False: "no"}.get)
+    return X, (X == "yes").to_numpy().reshape(rows, 4, 3).all(axis=2).any(axis=1)
+
+
+@pytest.mark.parametrize(
+    ("table", "wanted"), [(summed, "scorecard"), (crossed, "compact"), (any_of_four, "ripper")]
+)
+def test_it_takes_the_kind_of_model_that_made_the_table(table, wanted, tmp_path):
+    X, y = table()
+    auto = cw.AutoClassifier().fit(X, y)
+    choice = auto.model_.to_dict()["choice"]
+    assert auto.chosen_ == choice["chosen"] == wanted
+    scores = choice["scores"]
+    lead = scores[wanted]["accuracy"] - scores[choice["runner_up"]]["accuracy"]
+    assert choice["lead"]["accuracy"]["value"] == pytest.approx(lead)
+    assert f"AUC {scores[wanted]['auc']:.3f} against" in auto.describe()
+
+    cw.save(auto, tmp_path / "model")
+    assert cw.load(tmp_path / "model").to_dict() == auto.model_.to_dict()
+    assert_agrees("sqlite", auto.model_, X.head(50).mask(np.eye(50, X.shape[1], dtype=bool)))
+    exec(auto.model_.script(), module := {})
+    assert module["build"](X, y).describe() == auto.describe()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_of_two_that_are_level_it_takes_the_smaller(seed):
+    X = numbers(seed=seed)
+    y = (X["a"] > 0) ^ (np.random.default_rng(seed + 100).random(len(X)) < 0.15)
+    assert cw.AutoClassifier().fit(X, y).model_.size <= 3
+
+
+@pytest.mark.parametrize("size", [1, 2, 7])
+@pytest.mark.parametrize("table", [summed, any_of_four])
+def test_no_model_is_over_the_size(table, size):
+    assert cw.AutoClassifier(max_size=size).fit(*table(400)).model_.size <= size
+
+
+@pytest.mark.slow
+def test_on_noise_neither_the_choice_nor_the_estimate_claims_anything():
+    X, y = numbers(300, 10), np.random.default_rng(1).random(300) < 0.4
+    fitted = cw.fit(X, y, learner="auto")
+    assert "did not clearly beat guessing" in str(fitted.model)
+    assert fitted.evaluation.intervals["auc"][0] < 0.5
+
+
+@pytest.mark.slow
+def test_the_black_box_gains_about_what_boosting_does():
+    """Products of many columns are beyond a page."""
+    X = numbers(9000, 6)
+    y = X["a"] * X["b"] + X["c"] * X["d"] + X["e"] * X["f"] > 0
+    training, test = np.s_[:3000], np.s_[3000:]
+    auto = cw.AutoClassifier().fit(X[training], y[training])
+    boosted = HistGradientBoostingClassifier(random_state=0).fit(X[training], y[training])
+    own, theirs = (roc_auc_score(y[test], e.predict_proba(X[test])[:, 1]) for e in (auto, boosted))
+    gain = auto.model_.to_dict()["choice"]["black_box_gain"]["auc"]
+    assert gain["interval"][0] > 0
+    assert gain["value"] == pytest.approx(theirs - own, rel=0.5)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"bins": {"a": [0.5]}},
+        {"monotone": {"a": "peak"}},
+        {"special_values": [-9]},
+        {"max_points": 3},
+        {"max_columns": 1},
+    ],
+    ids=lambda setting: next(iter(setting)),
+)
+def test_a_learner_that_cannot_obey_a_setting_stays_out(setting):
+    auto = cw.AutoClassifier(**setting).fit(*crossed(300))
+    assert auto.chosen_ == "scorecard"
+    assert f"nothing else keeps to {next(iter(setting))}" in auto.describe()
+
+
+def test_a_direction_holds_where_rules_would_have_won():
+    X, y = any_of_four()
+    X = (X == "yes").astype(int)
+    auto = cw.AutoClassifier(monotone={"a": "falling"}).fit(X, y)
+    low, high = (auto.predict_proba(X.assign(a=value))[:, 1] for value in (0, 1))
+    assert (high <= low + 1e-12).all()
+
+
+@pytest.mark.filterwarnings("ignore::clearwood.ClearwoodWarning")
+@pytest.mark.parametrize("unknown", ["average", "riskiest", "refuse"])
+def test_rules_do_not_reward_an_unknown_value(unknown):
+    X, y = any_of_four()
+    auto = cw.AutoClassifier(unknown=unknown).fit(X, y)
+    assert auto.chosen_ == "ripper"
+    for value in None, "perhaps":
+        row = pd.DataFrame([dict.fromkeys(X, "no") | {"a": value}])
+        if unknown == "refuse":
+            with pytest.raises(cw.ClearwoodError, match="'a'"):
+                auto.predict_proba(row)
+        else:
+            due = y.mean() if unknown == "average" else auto.predict_proba(X)[:, 1].max()
+            assert auto.predict_proba(row)[0, 1] == pytest.approx(due)
+
+
+def test_a_positive_class_among_several_leaves_the_others_told_apart():
+    X = numbers()
+    y = np.digitize(X.sum(axis=1), [-1, 1])
+    auto = cw.AutoClassifier(positive=1).fit(X, y)
+    assert (auto.chosen_, auto.model_.positive_class) == ("scorecard", 1)
+    assert auto.score(X, y) > 0.75
+
+
+def test_it_chooses_by_the_metric_or_the_costs_that_are_given():
+    X, y = summed(300)
+    for settings, used in ({"metric": "f1"}, {"f1"}), ({"costs": {True: 5}}, {"auc", "cost"}):
+        choice = cw.AutoClassifier(**settings).fit(X, y).model_.to_dict()["choice"]
+        assert set(choice["lead"]) == used
+    with pytest.raises(cw.ClearwoodError, match="needs costs"):
+        cw.AutoClassifier(metric="cost").fit(X, y)
+    with pytest.raises(cw.ClearwoodError, match=r"metric cannot be 'acuracy'.*'accuracy'"):
+        cw.AutoClassifier(metric="acuracy").fit(X, y)
+
+
+@pytest.mark.filterwarnings("ignore::clearwood.ClearwoodWarning")
+@pytest.mark.parametrize(
+    "labels", ["a" * 40, "ab" * 3, "a" * 60 + "bb", "a" * 60 + "bbb", "ab" * 30 + "c"]
+)
+def test_tiny_tables_and_rare_classes(labels):
+    auto = cw.AutoClassifier().fit(numbers(len(labels)), list(labels))
+    np.testing.assert_allclose(auto.predict_proba(numbers(5)).sum(axis=1), 1)
+    json.dumps(auto.model_.to_dict(), allow_nan=False)
+
+
+def test_an_edit_drops_what_was_measured_before_it():
+    X, y = summed(300)
+    edited = cw.edit(cw.AutoClassifier(min_samples_leaf=40).fit(X, y), X, y, drop=["a"])
+    assert "choice" not in edited.to_dict()
+    assert "Auto chose" not in edited.describe()
+
+
+def test_a_long_table_is_thinned_without_losing_its_rare_class():
+    y = np.arange(20_000) % 200 == 0
+    sample = Sample.of(encode(numbers(len(y), 1), y))
+    part = thinned(sample, 1000, np.random.default_rng(0))
+    assert len(part) < 1100
+    np.testing.assert_allclose(part.class_totals, sample.class_totals)
+    assert part.labels.sum() == 100
+
+
+def test_the_command_limits_the_size_and_reports_the_choice(cli, tmp_path):
+    X, y = summed(300)
+    X.assign(y=y).to_csv(rows := tmp_path / "rows.csv", index=False)
+    flags = ["-t", "y", "-l", "auto", "--max-leaves=8", "--no-estimate", "--json"]
+    printed = json.loads(cli("fit", rows, *flags, "--report", tmp_path / "report.html").stdout)
+    assert printed["size"] <= 8
+    assert set(printed["choice"]["black_box_gain"]) == {"auc", "accuracy"}
+    assert "How it was chosen" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("table", "advised"), [(summed, True), (crossed, False)])
+def test_fit_gives_a_tree_and_says_when_a_card_is_clearly_better(table, advised):
+    fitted = cw.fit(*table(500))
+    assert fitted.model.kind == "tree"
+    assert ("learner='auto'" in str(fitted)) == bool(fitted.to_dict()["advice"]) == advised
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("folder", "least"), [("risk", 0.826), ("hard", 0.87)])
+def test_the_public_tables(public_data, folder, least):
+    results = run(["auto"], folder=folder)
+    assert results.iloc[:, 3].mean() >= least
+    assert results["size"].max() <= 40
