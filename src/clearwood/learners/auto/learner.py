@@ -71,7 +71,7 @@ class Auto:
         self._card(self.positive)  # which checks the other settings
 
     def fit(self, sample: Sample, rng: np.random.Generator) -> Model:
-        learners, barred = self._candidates(sample)
+        learners, barred = self.candidates(sample)
         race = self._race(learners, sample, rng.spawn(1)[0])  # which leaves rng as it is
         ranking = list(learners)
         if race is not None:
@@ -96,7 +96,7 @@ class Auto:
         least = self.min_samples_leaf
         if least > 1:  # as a share, it binds a fold's model as it does the last one
             least = min(least / cases.sum(), 0.99)
-        drafts, _ = replace(self, min_samples_leaf=least)._candidates(sample, _DraftTree)
+        drafts, _ = replace(self, min_samples_leaf=least).candidates(sample, _DraftTree)
         try:
             race = Race.run(drafts, thinned(sample, _MOST_ROWS, rng), judge, rng, self.n_jobs)
         except ClearwoodError:
@@ -118,7 +118,7 @@ class Auto:
             )
         return Judge([METRICS[self.metric]], scoring)
 
-    def _candidates(
+    def candidates(
         self, sample: Sample, tree: type[_Tree] = _Tree
     ) -> tuple[dict[str, Learner], dict[str, str]]:
         """The learners that obey the settings and, for the others, a setting that they do not."""
