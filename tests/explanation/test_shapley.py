@@ -166,6 +166,31 @@ def test_rows_add_up_to_the_output(estimator, scale, classes, corrected):
         )
 
 
+@pytest.mark.parametrize(
+    ("estimator", "scale"),
+    [
+        (cw.CARTClassifier(), np.asarray),
+        (cw.ScorecardClassifier(), logit),
+        (cw.AdditiveClassifier(), logit),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_free_text_is_one_column(estimator, scale):
+    X, y = table(blanks=0)
+    rng = np.random.default_rng(0)
+    words = np.array(["please", "call", "the", "bank", "today", "about", "my", "card", "loan"])
+    said = [" ".join(rng.choice(words, 5)) for _ in y]
+    X["note"] = [
+        text + " overdue" * (label == "y" and at % 4 > 0)
+        for at, (text, label) in enumerate(zip(said, y, strict=True))
+    ]
+    model = estimator.set_params(text_features=["note"]).fit(X, y)
+    found = cw.contributions(model, X, positive="y")
+    np.testing.assert_allclose(found.sum(axis=1), scale(model.predict_proba(X)[:, 1]), atol=1e-9)
+    assert found["note"][X.note.str.contains("overdue")].min() > 0
+    assert scale is np.asarray or abs(found["note"].mean()) < 1e-9
+
+
 def test_the_frame_follows_the_rows_given():
     X, y = table()
     model = cw.CARTClassifier(max_depth=3).fit(X.assign(id=[f"n{at}" for at in X.index]), y)

@@ -90,7 +90,7 @@ def shapley_values(model: Model, table: Table, positive: int | None = None) -> d
     schema, code = model.schema, model.positive_class if positive is None else positive
     if BASE in schema.input_names:
         raise ClearwoodError(f"A column is named {BASE!r}, as the last one will be. Rename it.")
-    values = np.empty((len(schema.columns) + 1, len(table)))
+    values = np.empty((schema.given + 1, len(table)))
     for start in range(0, len(table) or 1, _ROWS_AT_ONCE):
         rows = table.all_rows[start : start + _ROWS_AT_ONCE]
         if isinstance(model, BinnedModel):
@@ -98,7 +98,7 @@ def shapley_values(model: Model, table: Table, positive: int | None = None) -> d
         else:
             found = _of_trees(model, table, rows, code)
         values[:, rows] = (_in_log_odds if found.scale == "log" else _in_risk)(found, code)
-    by_name = dict(zip([*schema.names, BASE], values + 0.0, strict=True))
+    by_name = dict(zip([*schema.as_given().names, BASE], values + 0.0, strict=True))
     return {name: by_name.get(name, np.zeros(len(table))) for name in [*schema.input_names, BASE]}
 
 
@@ -129,12 +129,18 @@ def _in_log_odds(found: Contributions, code: int) -> Floats:
 
 def _of_terms(model: BinnedModel, values: Floats) -> Contributions:
     """Each term less its mean over the training rows."""
-    base, amounts = model.intercept.copy(), np.zeros((*values.shape, len(model.intercept)))
+    schema, base = model.schema, model.intercept.copy()
+    amounts = np.zeros((len(values), schema.given, len(base)))
+    for index, output in schema.score_columns:
+        words = schema.lexicons[schema.names[schema.sources[index]]]
+        mean = words.weights.sum(axis=1) @ words.scores[:, output] / model.class_totals.sum()
+        base[output] += mean
+        amounts[:, schema.sources[index], output] += values[:, index] - mean
     for term in model.terms:
         weights = term.weights.sum(axis=-1)
         weights = weights / (weights.sum() or 1.0)
         base += (mean := np.tensordot(weights, term.scores, weights.ndim))
-        first, *second = (axis.column for axis in term.axes)
+        first, *second = (schema.sources[axis.column] for axis in term.axes)
         if not second:
             amounts[:, first] += term(values) - mean
             continue
@@ -165,13 +171,13 @@ def _of_trees(model: Model, table: Table, rows: Ints, code: int) -> Contribution
         for tree, vote in zip(trees, votes, strict=True)
     ]
     base = np.zeros(len(model.classes))
-    amounts = np.zeros((len(rows), len(model.schema.columns), len(base)))
+    amounts = np.zeros((len(rows), model.schema.given, len(base)))
     for at in range(len(base)) if correction or offsets is not None else [code]:
         base[at], amounts[:, :, at] = _of_leaves(trees, [x[:, at] for x in by_node], table, rows)
     if ensemble and hard and blends:
         # A member votes after it has blended its leaves; missing values get the difference.
         rest = unit * ensemble.totals(table, rows) - base - amounts.sum(axis=1)
-        missing = np.isnan(table.values[rows]) & model.used_columns
+        missing = (np.isnan(table.values[rows]) & model.used_columns)[:, : model.schema.given]
         amounts += np.einsum("rc,rk->rck", missing / missing.sum(axis=1)[:, None].clip(1), rest)
     found = Contributions(base, amounts)
     if offsets is not None:
@@ -206,8 +212,9 @@ def _of_leaves(
     trees: list[TreeArrays], outputs: list[Floats], table: Table, rows: Ints
 ) -> tuple[float, Floats]:
     """The base, and row x column, for the sum over trees of the ``outputs`` of their leaves."""
-    players = np.arange(len(table.schema.columns), dtype=np.int32)
-    base, blocks = 0.0, np.zeros((-(-len(rows) // BLOCK), len(players), BLOCK))
+    # All the words of a column of free text are known or unknown together.
+    players, given = table.schema.sources.astype(np.int32), table.schema.given
+    base, blocks = 0.0, np.zeros((-(-len(rows) // BLOCK), given, BLOCK))
     for tree, by_node in zip(trees, outputs, strict=True):
         checkpoint()
         shares = tree.weights / tree.weights[tree.parents].clip(1e-300)
@@ -218,7 +225,7 @@ def _of_leaves(
         walk = Walk.of(tree.depth, len(points))
         add_shapley_values(*nodes, players, table.cells, rows, points, weights, walk, blocks)
         base += float((tree.weights * tree.is_leaf) @ by_node / tree.weights[0])
-    return base, np.moveaxis(blocks, 1, 2).reshape(-1, len(players))[: len(rows)]
+    return base, np.moveaxis(blocks, 1, 2).reshape(-1, given)[: len(rows)]
 
 
 @cache
