@@ -84,10 +84,10 @@ def odds_differ(first: Floats, second: Floats) -> Bools:
     return np.asarray(np.maximum(ours, theirs) > ODDS_LIMIT * np.minimum(ours, theirs))
 
 
-def jeffreys_interval(share: Floats, rows: Floats) -> tuple[Floats, Floats]:
+def jeffreys_interval(share: Floats, rows: Floats, tail: float = 0.025) -> tuple[Floats, Floats]:
     from scipy.special import betaincinv
 
-    low, high = (betaincinv(*_posterior(share, rows), tail) for tail in (0.025, 0.975))
+    low, high = (betaincinv(*_posterior(share, rows), end) for end in (tail, 1 - tail))
     return np.where(share > 0, low, 0.0), np.where(share < 1, high, 1.0)
 
 

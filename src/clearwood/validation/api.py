@@ -22,7 +22,14 @@ from clearwood.scorers.external import named_frame
 from clearwood.validation import checks, notes
 from clearwood.validation.against import challenge, on_equal_terms
 from clearwood.validation.cautions import cautions
-from clearwood.validation.groups import FEWEST_ROWS, PERIODS, as_groups, as_periods, by_group
+from clearwood.validation.groups import (
+    FEWEST_ROWS,
+    PERIODS,
+    as_groups,
+    as_periods,
+    by_group,
+    group_proxies,
+)
 from clearwood.validation.reference import first_period_scores, nearer_profile, reference_profile
 from clearwood.validation.results import Validation
 from clearwood.validation.scoring import Batches, RowsToScore, score_rows
@@ -245,7 +252,9 @@ def _validation(
     scores, tables = scores if trusted else None, {}
     for role, name in batches.names.items():
         if role == "by":
-            table = by_group(scored, as_groups(scored.extras[role], name), scoring, None)
+            groups = as_groups(scored.extras[role], name)
+            table = by_group(scored, groups, scoring, None)
+            tables["proxies"] = group_proxies(scored, groups, name, model)
         else:
             periods = as_periods(scored.extras[role], name, period)
             if scores is None and isinstance(model, External):
@@ -270,6 +279,7 @@ def _validation(
         stability=stability.table if stability else None,
         distributions=stability.distributions if stability else {},
         groups=tables.get("by"),
+        proxies=tables.get("proxies"),
         periods=tables.get("time"),
         against=challenge(model, other, scored, evaluation, scoring) if other else None,
         checks=(

@@ -26,6 +26,7 @@ from clearwood.models.document import Missing, data_section, model_section, pred
 from clearwood.models.model import Model
 from clearwood.scorers import External, ScoreColumn
 from clearwood.validation import tables
+from clearwood.validation.impact import impact_blocks
 from clearwood.validation.results import Validation
 from clearwood.validation.segment_text import segment_blocks
 from clearwood.validation.stability import PSI_LIMIT
@@ -45,6 +46,7 @@ def validation_document(validation: Validation) -> Document:
         Section("tiers", "By tier", list(tables.tier_grids(validation))),
         Section("stability", "How the rows have moved", list(_stability(validation))),
         Section("parts", "By group and over time", groups),
+        Section("impact", "Whom it treats worse", list(impact_blocks(validation))),
         Section("against", "Against another model", list(_against(validation))),
     ]
     if not isinstance(model, External):
@@ -166,6 +168,7 @@ def validation_dict(validation: Validation) -> dict[str, Any]:
             name: _records(shares, "bin") for name, shares in validation.distributions.items()
         },
         "groups": _records(validation.groups, "group"),
+        "proxies": _records(validation.proxies, "column"),
         "periods": _records(validation.periods, "period"),
         "against": other
         and {

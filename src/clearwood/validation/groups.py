@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,25 @@ import pandas as pd
 
 from clearwood.arrays import Array, Floats
 from clearwood.data.binning import distinct, quantile_edges
+from clearwood.data.sample import Sample
 from clearwood.data.table import UNLABELLED
 from clearwood.errors import ClearwoodError, listing, option, warn
 from clearwood.metrics import METRICS, Performance, Scoring
 from clearwood.metrics.bands import is_off, jeffreys_interval, jeffreys_pvalues
+from clearwood.metrics.impact import FEWEST_ROWS as FEWEST_ROWS
+from clearwood.metrics.impact import comparable, impact_ratios
 from clearwood.metrics.significance import adjusted_pvalues
+from clearwood.models.model import Model
 from clearwood.models.profile import Scores
 from clearwood.models.text import number_text
+from clearwood.scorers import ScoreColumn
+from clearwood.validation.proxies import MOST_ROWS, find_proxies
 from clearwood.validation.scoring import Coded, Scored
 from clearwood.validation.stability import is_shift, score_shares, stability_index
 
 NO_VALUE = "(missing)"
 PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
-FEWEST_ROWS, FEWEST_OF_A_CLASS = 30, 10  # to judge by
+FEWEST_OF_A_CLASS = 10  # to judge by
 _MOST_GROUPS, _MOST_PERIODS = 500, 24
 _MOST_NUMBERS, _NUMBER_BANDS = 20, 5  # more different numbers are cut into bands
 _PERIOD_FORMATS = "ISO8601", "%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%b", "%B"
@@ -80,6 +87,11 @@ def by_group(
         least = table["flagged"][table["cases"] >= FEWEST_ROWS].min()
         place = table.columns.get_loc("flagged_high") + 1
         table.insert(place, "flagged_ratio", table["flagged"] / (least or math.nan))
+        sizes = np.array([scored.evidence(rows) for rows in members.values()])
+        standards = comparable(table["cases"].to_numpy())
+        ratios = impact_ratios(1 - table["flagged"].to_numpy(), sizes, standards)
+        for at, end in enumerate(("", "_low", "_high")):
+            table.insert(place + 1 + at, f"impact_ratio{end}", ratios[:, at])
     if "rate_pvalue" in table:
         observed, predicted = table[["observed", "predicted"]].to_numpy().T
         table["off"] = is_off(observed, predicted, table.pop("rate_pvalue").fillna(1.0).to_numpy())
@@ -90,6 +102,17 @@ def by_group(
         undefined = [name for name in names if name not in table]  # in every one of the groups
         table = table.reindex(columns=[*table.columns, *undefined])
     return table
+
+
+def group_proxies(scored: Scored, groups: Coded, name: str, model: Model) -> pd.DataFrame:
+    """The table's other columns that stand in for the groups, read by the model or not."""
+    table, rows = scored.cells(MOST_ROWS)
+    weights = scored.weights[rows]
+    table = replace(table, weights=weights, weight_kind=scored.weight_kind or "sampling")
+    used = None if isinstance(model, ScoreColumn) else {x.column.name for x in model.reader.inputs}
+    sample = Sample(table, table.all_rows, weights)
+    found = find_proxies(sample, groups.codes[rows], groups.values, used)
+    return found.drop(name, errors="ignore")
 
 
 def too_few(labels: Array, cases: Floats | None, positive: int | None) -> bool:

@@ -66,7 +66,11 @@ class Validation(Result):
     groups, periods : DataFrame or None
         With ``by`` and ``time``: ``rows``, the share ``flagged``, each metric with its ``_low``
         and ``_high``, whether the rows are too few to judge (``small``), and whether the
-        predicted rate is ``off``.
+        predicted rate is ``off``. ``impact_ratio``, with its ``_low`` and ``_high``, is the share
+        of negative predictions over that of the most favoured group of 30 rows or more.
+    proxies : DataFrame or None
+        With ``by``: the columns that tell a ``group`` from the rest beyond chance, by their
+        held-out ``auc``, and whether the model ``used`` each; NA for a column of scores.
     against : Challenge or None
         With ``against``: the paired tests, and the rows that are decided differently.
     evaluation : Evaluation or None
@@ -125,6 +129,7 @@ class Validation(Result):
     notes: tuple[str, ...]
     reference: str
     tiers: pd.DataFrame | None = None
+    proxies: pd.DataFrame | None = None
     segments: pd.DataFrame | None = None
     segments_searched: bool = False
     unknown_rows: int = 0

@@ -12,6 +12,7 @@ from clearwood.models.text import name_text, percent_text
 from clearwood.scorers import ScoreColumn
 from clearwood.validation.checks import GINI_FALL, rate_text
 from clearwood.validation.groups import FEWEST_ROWS, NO_VALUE
+from clearwood.validation.impact import impact_sentences
 from clearwood.validation.results import Validation
 from clearwood.validation.segment_text import segment_sentence
 
@@ -25,6 +26,7 @@ def verdict(validation: Validation) -> str:
         _bands(validation),
         segment_sentence(validation),
         _groups(validation),
+        *impact_sentences(validation),
         *_weak_groups(validation),
         *_periods(validation),
         *_against(validation),
