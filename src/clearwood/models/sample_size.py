@@ -11,6 +11,8 @@ import numpy as np
 from clearwood.arrays import Floats
 from clearwood.data.schema import Kind, Schema
 from clearwood.errors import counted
+from clearwood.models.binned.model import BinnedModel
+from clearwood.models.model import Model
 from clearwood.models.text import name_text
 
 _EVENTS_PER_PARAMETER = 10
@@ -44,3 +46,10 @@ def too_few_events(
         "column counts whether or not it was kept. Other rows may well give another model: find "
         "more rows, or choose fewer columns without looking at the outcome."
     ]
+
+
+def few_training_events(model: Model) -> list[str]:
+    """The same of a card or an additive model, whose totals are cases unless it was rebalanced."""
+    if not isinstance(model, BinnedModel) or model.rebalanced:
+        return []
+    return too_few_events(model.schema, model.class_totals, model.positive)
