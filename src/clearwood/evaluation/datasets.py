@@ -64,7 +64,7 @@ def encode_test(training: Table, X: Any, y: Any = None) -> tuple[Table, tuple[Fi
     # No model is fitted yet. One that uses a column which cannot be read will refuse it.
     test = encode_for(schema, X, y, unused=schema.names, observe=check.observe)
     check.add(test)
-    return _TestTable(schema, test.values, test.labels, given=X), check.findings()
+    return _TestTable(schema, test.values, test.labels, texts=test.texts, given=X), check.findings()
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +111,8 @@ class Dataset:
         """With nothing to learn from these columns. They stay, since settings may name them."""
         values = self.table.values.copy(order="K")
         values[:, [self.table.schema.positions[name] for name in columns]] = np.nan
-        return replace(self, table=replace(self.table, values=values))
+        texts = {name: own for name, own in self.table.texts.items() if name not in columns}
+        return replace(self, table=replace(self.table, values=values, texts=texts))
 
     def run_fold(self, learner: Learner, train: Array, test: Ints, seed: Any) -> FoldResult:
         started = time.perf_counter()
@@ -128,9 +129,7 @@ class Dataset:
         else:
             rows = rng.choice(test, min(len(test), self.shuffled_rows), replace=False)
         # From the training rows, so that one test row will do.
-        donors = Table(
-            self.table.schema, self.table.values[_drawn(self.table, train, len(rows), rng)]
-        )
+        donors = self.table.take(_drawn(self.table, train, len(rows), rng))
         importance = fold_importance(model, table, rows, donors.conform(table.schema).values)
         return result._replace(importance=importance)
 
