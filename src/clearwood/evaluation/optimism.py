@@ -115,6 +115,7 @@ class Optimism:
     selection: "pd.Series[float] | None"
     instability: pd.DataFrame
     why_632: str  # why .632+ stands in for Harrell's correction; empty where it does not
+    memorises: bool  # whether the learner fits its own rows almost perfectly
 
     @classmethod
     def of(
@@ -141,15 +142,28 @@ class Optimism:
         figures = zip(table.index, table["apparent"], table["out_of_bag"], chance, strict=True)
         table["harrell"] = table["apparent"] - table["optimism"]
         table["632_plus"] = [_632_plus(*each) for each in figures]
-        why = _why_632(table.loc["auc"], mean(scores[..., 0])["auc"], whole.repeats_rows)
+        in_bag, auc = mean(scores[..., 0])["auc"], table.loc["auc"]
+        memorises = bool(in_bag >= _NEAR_PERFECT and in_bag - auc["out_of_bag"] >= _LEAST_LOSS)
+        why, doubt = _why_632(auc, in_bag, memorises, whole.repeats_rows)
         # A slope has no apparent value where the model parts its own rows perfectly.
-        corrected = table["632_plus"] if why else table["harrell"].fillna(table["632_plus"])
+        harrell = table["harrell"].fillna(table["632_plus"])
+        corrected = (table["632_plus"] if why else harrell).copy()
+        # Calibration has no .632+. Out of bag, a weak model's slope is far too low.
+        calibration = table.index.str.startswith("calibration")
+        corrected[calibration] = harrell + doubt * (table["out_of_bag"] - harrell).fillna(0)
         table["corrected"] = [
             float(np.clip(value, *_limits(str(name), own, resampler.scoring)))
             for name, value in corrected.items()
         ]
         risks = own.probabilities[np.arange(len(own)), resampler.followed]
-        return cls(table, _selection(resamples), _instability(own, risks, resamples), why)
+        return cls(
+            table, _selection(resamples), _instability(own, risks, resamples), why, memorises
+        )
+
+    def centres(self, metric: str) -> set[float]:
+        """What an interval covers: estimates that err on the high side, and on the low."""
+        names = ["corrected", "out_of_bag", *["harrell"] * (not self.memorises)]
+        return {*self.table.loc[metric][names].dropna()} or {math.nan}
 
     @property
     def notes(self) -> list[str]:
@@ -163,7 +177,7 @@ class Optimism:
             how = (
                 f"{self.why_632} Harrell's correction, which gives an AUC of {auc}, would flatter "
                 "it. So the estimates are .632+, which leans on the rows that each resample left "
-                "out, and calibration is from those alone."
+                "out; and so does calibration."
             )
         rest = (
             "Curves, counts, figures by class and tests are from the rows that each resample left "
@@ -193,20 +207,22 @@ def _632_plus(metric: str, apparent: float, out_of_bag: float, chance: float) ->
     return sign * bootstrap_errors(sign * apparent, sign * out_of_bag, sign * chance)[1]
 
 
-def _why_632(auc: Any, in_bag: float, repeats_rows: bool) -> str:
+def _why_632(auc: Any, in_bag: float, memorises: bool, repeats_rows: bool) -> tuple[str, float]:
+    """The reason, if any; and how far calibration moves from Harrell's to that out of bag."""
     apparent, out_of_bag = auc["apparent"], auc["out_of_bag"]
-    if not repeats_rows:
-        return (
-            "The learner holds rows out for itself, so it got each drawn row only once, lest a "
-            "copy be on both sides."
-        )
     seen, unseen = (METRICS["auc"].text(each) for each in (in_bag, out_of_bag))
     figures = f"an AUC of {seen} on a resample, and {unseen} on the rows left out of it."
-    if in_bag >= _NEAR_PERFECT and in_bag - out_of_bag >= _LEAST_LOSS:
-        return f"The learner fits its own rows almost perfectly: {figures}"
-    if in_bag > 0.5 and out_of_bag - 0.5 <= (1 - _MOSTLY_NOISE) * max(apparent - 0.5, 0):
-        return f"Most of what the learner fits is noise: {figures}"
-    return ""
+    if memorises:
+        return f"The learner fits its own rows almost perfectly: {figures}", 1.0
+    # Efron and Tibshirani's relative overfitting rate.
+    lost = (apparent - out_of_bag) / (apparent - 0.5) if apparent > 0.5 else 1.0
+    if in_bag > 0.5 and lost >= _MOSTLY_NOISE:
+        doubt = min((lost - _MOSTLY_NOISE) / (1 - _MOSTLY_NOISE), 1.0)
+        return f"Most of what the learner fits is noise: {figures}", doubt
+    if not repeats_rows:
+        why = "The learner holds rows out for itself, so it was given each drawn row only once."
+        return why, 0.5
+    return "", 0.0
 
 
 def _selection(resamples: Sequence[Resample]) -> "pd.Series[float] | None":

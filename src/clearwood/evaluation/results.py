@@ -1,6 +1,5 @@
 """One learner's evaluation, as plain data."""
 
-import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -197,8 +196,7 @@ class Evaluation(Performance, Result):
     def _centres(self, metric: str) -> set[float]:
         """A bootstrap's estimate is biased, so its interval covers the out-of-bag one too."""
         if self.optimism:
-            figures = self.optimism.table.loc[metric, ["corrected", "out_of_bag"]]
-            return {*figures.dropna()} or {math.nan}
+            return self.optimism.centres(metric)
         centres = super()._centres(metric)
         is_632 = self.method == "bootstrap" and metric in ("accuracy", "error")
         return centres | {self.metrics[metric]} if is_632 else centres

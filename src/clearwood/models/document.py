@@ -41,6 +41,7 @@ from clearwood.models.model import Model
 from clearwood.models.profile import MISSING
 from clearwood.models.rules.document import rules_grid
 from clearwood.models.rules.model import RuleSet
+from clearwood.models.sample_size import few_training_events
 from clearwood.models.scorecard.document import candidate_blocks, scale_blocks, scorecard_blocks
 from clearwood.models.scorecard.model import Scorecard
 from clearwood.models.scorecard.text import cut_off
@@ -69,7 +70,10 @@ def untested_document(model: Model) -> Document:
         Section("settings", "To reproduce it", reproducing_blocks(model)),
     ]
     caveat, tiles = estimate_verdict(model) or _UNTESTED, estimate_tiles(model)
-    title, warnings = predicting(model.schema), saved_warnings(model)
+    title, warnings = (
+        predicting(model.schema),
+        [*saved_warnings(model), *few_training_events(model)],
+    )
     return Document("Model report", title, sections, tiles=tiles, warnings=warnings, caveat=caveat)
 
 
