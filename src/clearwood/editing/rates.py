@@ -75,7 +75,7 @@ def calibrated(model: Model, sample: Sample) -> Model:
             f"The model's risks part these rows perfectly by {label}, so no slope fits them best. "
             "Calibrate on more rows, which it did not learn from, or give base_rate."
         )
-    level, slope = _logistic_fit(odds, events, weights, has_slope=bool(has_slope))
+    level, slope = logistic_fit(odds, events, weights, has_slope=bool(has_slope))
     if not 0 < slope <= STEEPEST:
         raise ClearwoodError(
             f"On these rows the slope of the risk of {label} is {slope:.3g}, and only one above 0 "
@@ -193,7 +193,7 @@ def _scaled(term: Term, slope: float) -> Term:
     return replace(term, scores=slope * term.scores, errors=slope * term.errors, averages=averages)
 
 
-def _logistic_fit(
+def logistic_fit(
     odds: Floats, events: Any, weights: Floats, *, has_slope: bool
 ) -> tuple[float, float]:
     """The level and the slope, by Newton's method. A step is halved until the loss falls."""
