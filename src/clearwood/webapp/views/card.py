@@ -5,10 +5,11 @@ from functools import partial
 from htmltools import TagChild
 
 from clearwood.errors import ClearwoodError
+from clearwood.models.text import event_text
 from clearwood.session import CardEntry, CardView, Change, LevelRow, Session
 from clearwood.webapp.view import Place, View, number
 from clearwood.webapp.views.chart import chart_of
-from clearwood.webapp.views.markup import class_names, render
+from clearwood.webapp.views.markup import render
 
 
 def middle(session: Session, place: Place) -> TagChild:
@@ -23,7 +24,7 @@ def middle(session: Session, place: Place) -> TagChild:
         chosen=_chosen(card, place).name,
         lowest=min(points),
         span=max(points) - min(points) or 1,
-        event=class_names(session)[card.event],
+        event=event_text(session.model.schema, session.labels.index(card.event)),
         most_strength=max(entry.strength or 0 for entry in card.columns) or 1,
     )
 

@@ -30,13 +30,14 @@ function filter() {
 
 document.addEventListener("input", ({ target }) => target.id === "find-level" && filter());
 
-let shown = null; // the column that the card was last scrolled to
+// A column that is chosen, added or dropped is brought into view, in the list and in the card.
+let shown = null;
 document.addEventListener("workbench:drawn", () => {
   filter();
-  const block = document.querySelector("#card tbody[aria-current=true]");
-  if (block && block.dataset.name !== shown) block.scrollIntoView({ block: "nearest" });
-  if (block?.dataset.name !== shown) document.querySelector(".entry[aria-current=true]")?.scrollIntoView({ block: "nearest" });
-  shown = block?.dataset.name;
+  const toggle = document.querySelector(".entry[aria-current=true] .quiet")?.ariaLabel;
+  if (toggle === shown) return;
+  shown = toggle;
+  for (const part of document.querySelectorAll(".card-frame [aria-current=true]")) part.scrollIntoView({ block: "nearest" });
 });
 
 /** `button` is the "Move here" of the line that is to take the ticked levels. */
