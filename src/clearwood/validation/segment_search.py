@@ -68,11 +68,11 @@ class _Runs(NamedTuple):
 class BinnedRows:
     """Some rows' codes, and every condition that is tried, as a run of lines of a histogram."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, cases: Floats) -> None:
         self.table, columns = table, table.schema.columns
         self.codes = np.empty((len(columns), len(table)), np.uint8)
         # By column: each bin's highest value or, for levels in no order, each line's level.
-        self.keys = [self._encode(at, column) for at, column in enumerate(columns)]
+        self.keys = [self._encode(at, column, cases) for at, column in enumerate(columns)]
         self.is_set = np.array([column.kind is Kind.NOMINAL for column in columns])
         sizes = np.array([len(keys) + 2 for keys in self.keys])  # the last is for unnamed levels
         self.starts = np.r_[0, sizes.cumsum()]
@@ -83,9 +83,9 @@ class BinnedRows:
         is_level = self.is_set[line_owners] & (within > 0) & (within < sizes[line_owners] - 1)
         self.level_lines, self.level_owners = np.flatnonzero(is_level), line_owners[is_level]
 
-    def _encode(self, at: int, column: Column) -> Floats:
+    def _encode(self, at: int, column: Column, cases: Floats) -> Floats:
         values = np.ascontiguousarray(self.table.values[:, at])
-        keys, rows = distinct(values, np.ones(len(values)))
+        keys, rows = distinct(values, cases)
         if column.kind is Kind.NOMINAL:
             common = np.argsort(-rows, kind="stable")[:_BINS]
             keys = np.sort(keys[common[rows[common] >= _FEWEST_OF_LEVEL]])

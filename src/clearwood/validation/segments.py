@@ -183,10 +183,10 @@ class _Finder:
         self.weights = table.weights
         most = np.clip(_MOST_SEARCHED_CELLS // table.values.shape[1], _FEWEST_KEPT, _MOST_SEARCHED)
         self.rows = spread(len(table), int(most))  # any others serve only to confirm
-        self.binned = BinnedRows(Table(table.schema, table.values[self.rows]))
         weights, rng = self.weights[self.rows], np.random.default_rng(0)
         # The cases that a row counts are dealt out as rows would be.
         cases = np.rint(weights * is_counts).clip(1, 2**53).astype(np.int64)
+        self.binned = BinnedRows(Table(table.schema, table.values[self.rows]), cases.astype(float))
         self.folds = weights * rng.multinomial(cases, [1 / _FOLDS] * _FOLDS).T / cases
         self.width = int(np.clip(weights.sum() / _ROWS_PER_BEAM / len(events) ** 0.5, 2, _BEAM))
         self.rest = np.ones(len(table), bool)

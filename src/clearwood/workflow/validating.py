@@ -76,7 +76,7 @@ def validate(
         )
     notes: list[str] = []
     with watching(reading) as warned:
-        model, other = _opened(model, X), _opened(terms.pop("against", None), X)
+        model, other = opened_scorer(model, X), opened_scorer(terms.pop("against", None), X)
         named = y, terms.get("by"), terms.get("time"), reading.weight
         are_own = isinstance(model, Model) and isinstance(other, Model | None)
         if are_own and is_path(X) and all(isinstance(each, str | None) for each in named):
@@ -93,7 +93,7 @@ def validate(
     return result
 
 
-def _opened(subject: Any, X: Any) -> Any:
+def opened_scorer(subject: Any, X: Any) -> Any:
     """Clearwood's model in it, if any. Text names a column, unless it names only a file."""
     if not is_path(subject):
         return None if subject is None else own_model(subject) or subject
