@@ -203,3 +203,22 @@ def test_the_public_tables(public_data, folder, least):
     results = run(["auto"], folder=folder)
     assert results.iloc[:, 3].mean() >= least
     assert results["size"].max() <= 40
+
+
+def test_members_of_an_ensemble_share_its_levels(tmp_path):
+    X, y = summed(200)
+    X["place"] = np.where(X["a"] > 0, "north", "south")
+    X.loc[:5, "place"] = "east"  # which a bootstrap draws too seldom to name
+    bagged = cw.BaggingClassifier(cw.AutoClassifier(), n_estimators=2).fit(X, y)
+    assert all(member.schema == bagged.model_.schema for member in bagged.model_.members)
+
+
+def test_words_that_fit_noise_do_not_win_on_the_held_out_rows():
+    rng = np.random.default_rng(0)
+    words = ["".join(rng.choice(list("abcdefghij"), 5)) for _ in range(400)]
+    X = pd.DataFrame({"note": [" ".join(rng.choice(words, 12)) for _ in range(450)]})
+    auto = cw.AutoClassifier(text_features=["note"])
+    assert "did not clearly beat guessing" in auto.fit(X, rng.random(len(X)) < 0.5).describe()
+    y = X["note"].str.contains("|".join(words[:4]))
+    assert auto.fit(X, y).score(X, y) > 0.95
+    assert auto.model_.to_dict()["choice"]["scores"][auto.chosen_]["accuracy"] > 0.9

@@ -15,13 +15,14 @@ from clearwood.learners.auto.race import Race
 from clearwood.learners.auto.rules import GuardedRules
 from clearwood.learners.compact.learner import Compact
 from clearwood.learners.compact.search import QUICK
-from clearwood.learners.learner import Learner, learn
+from clearwood.learners.learner import Learner, pooled_for, with_words
 from clearwood.learners.monotone import Monotone, positive_class
 from clearwood.learners.scorecard.learner import ScorecardLearner
 from clearwood.learners.settings import check_choice, check_number, check_whole
 from clearwood.metrics import METRICS, Scoring
 from clearwood.models.choice import CARD, RULES, TREE, Choice
 from clearwood.models.model import Model
+from clearwood.models.scorecard.model import Scorecard
 from clearwood.models.unknown import Unknown
 
 # Fewer cases in all, or of the second commonest class, cannot tell learners apart.
@@ -34,6 +35,13 @@ _BREVITY = 0.3
 
 class _Card(ScorecardLearner):
     brevity = _BREVITY
+
+    def fit(self, sample: Sample, rng: np.random.Generator) -> Scorecard:
+        try:
+            return super().fit(sample, rng)
+        except ClearwoodError as error:  # in the names of the settings that the user gave
+            text = str(error).replace("max_lines", "max_size")
+            raise ClearwoodError(text.replace("min_samples_bin", "min_samples_leaf")) from None
 
 
 class _Tree(Compact):
@@ -77,7 +85,7 @@ class Auto:
         if race is not None:
             ranking = race.ranking([name for name in learners if race.size(name) <= self.max_size])
         # Rules cannot be held to a size, and there may be too many only once all rows are in.
-        while (model := learn(learners[ranking[0]], sample, rng)).size > self.max_size:
+        while (model := _fitted(learners[ranking[0]], sample, rng)).size > self.max_size:
             assert race is not None
             ranking = race.ranking(ranking[1:])
         barred |= {name: "max_size" for name in learners if name not in ranking}
@@ -167,3 +175,11 @@ class Auto:
             max_points=self.max_points,
             n_jobs=self.n_jobs,
         )
+
+
+def _fitted(learner: Learner, sample: Sample, rng: np.random.Generator) -> Model:
+    """An ensemble has pooled levels and chosen words already, and its members must share them."""
+    schema = sample.schema
+    if len(schema.columns) > schema.given or any(column.has_other for column in schema.columns):
+        return learner.fit(sample, rng)
+    return with_words(learner, sample).fit(pooled_for(learner, sample), rng)

@@ -22,7 +22,7 @@ from clearwood.learners.auto.judge import Judge
 from clearwood.learners.ensembles.forest import Forest
 from clearwood.learners.learner import Learner, generator, learn
 from clearwood.metrics import METRICS, Predictions
-from clearwood.models.choice import BLACK_BOX, GUESSING, RULES, Choice
+from clearwood.models.choice import BLACK_BOX, CARD, GUESSING, RULES, Choice
 from clearwood.models.decision import Decision
 from clearwood.parallel import run_jobs
 
@@ -55,14 +55,18 @@ class Race:
     ) -> Self:
         everyone = {**learners, BLACK_BOX: _FOREST}
         race = cls(sample, judge, (), dict.fromkeys(everyone, ()))
-        # With several classes a card is as slow as a tree, and there is time for only one fold.
-        for fold in islice(inner_folds(sample, _PARTS, rng), 2 if sample.n_classes == 2 else 1):
-            shared, jobs = (*fold, int(rng.integers(2**63))), list(everyone.values())
+        # With several classes or free text a card is as slow as a tree, and one fold takes as long
+        # as can be spared.
+        folds = 2 if sample.n_classes == 2 and not sample.table.texts else 1
+        for training, held in islice(inner_folds(sample, _PARTS, rng), folds):
+            worded = _with_words(learners.get(CARD), training)
+            jobs = [*((each, worded) for each in learners.values()), (_FOREST, training)]
+            shared = held, int(rng.integers(2**63))
             found = run_jobs(_tried, shared, jobs, label="Choosing", n_jobs=n_jobs)
             trials = {
                 name: (*race.trials[name], new) for name, new in zip(everyone, found, strict=True)
             }
-            race = cls(sample, judge, (*race.held, fold[1]), trials)
+            race = cls(sample, judge, (*race.held, held), trials)
             first, *others = (race.tested[name] for name in race.ranking(list(learners)))
             if all(judge.clearly_beats(first, other) for other in others):
                 break
@@ -125,8 +129,17 @@ class Race:
         return replace(predictions, cases=sample.cases[at] * weights / sample.weights[at])
 
 
-def _tried(fold: tuple[Sample, Sample, int], learner: Learner) -> _Trial:
-    training, held, seed = fold
+def _with_words(card: Learner | None, training: Sample) -> Sample:
+    """Words take long to choose, so the readable learners share those of a fold."""
+    if not training.table.texts:
+        return training
+    from clearwood.learners.words.step import with_chosen_words  # slow to import
+
+    return with_chosen_words(card, training)
+
+
+def _tried(shared: tuple[Sample, int], job: tuple[Learner, Sample]) -> _Trial:
+    (held, seed), (learner, training) = shared, job
     with gathering_warnings():  # the fit to all the rows says what there is to say
         model = learn(learner, training, generator(seed))
     return _Trial(model.probabilities(held.table, held.rows), model.size)

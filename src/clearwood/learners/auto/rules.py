@@ -65,6 +65,8 @@ def _named(condition: Condition) -> Condition:
 def _unknown(sample: Sample, index: int) -> Condition | None:
     """What holds for a column's unknown values, if it can have any."""
     column = sample.schema.columns[index]
+    if index >= sample.schema.given or column.name in sample.schema.text_columns:
+        return None  # a blank message has no words
     blank = too_few_blanks(sample.cases, np.isnan(sample.column(index)))
     if column.has_other:
         return OneOf(column, column.levels[-1:], or_missing=blank)
