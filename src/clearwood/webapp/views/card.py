@@ -1,15 +1,18 @@
 """A card or an additive model, with its columns ranked, and beside it one column's lines."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from htmltools import TagChild
 
 from clearwood.errors import ClearwoodError
 from clearwood.models.text import event_text
-from clearwood.session import CardEntry, CardView, Change, LevelRow, Session
+from clearwood.session import CardEntry, CardView, Change, LevelRow, Line, Session
 from clearwood.webapp.view import Place, View, number
 from clearwood.webapp.views.chart import chart_of
 from clearwood.webapp.views.markup import render
+
+_MOST_LISTED = 10
 
 
 def middle(session: Session, place: Place) -> TagChild:
@@ -20,6 +23,7 @@ def middle(session: Session, place: Place) -> TagChild:
         "card",
         card=card,
         terms=terms,
+        outline=partial(_outline, card),
         positions={name: at for at, name in enumerate(sorted(x.name for x in card.columns))},
         chosen=_chosen(card, place).name,
         lowest=min(points),
@@ -27,6 +31,17 @@ def middle(session: Session, place: Place) -> TagChild:
         event=event_text(session.model.schema, session.labels.index(card.event)),
         most_strength=max(entry.strength or 0 for entry in card.columns) or 1,
     )
+
+
+def _outline(card: CardView, term: CardEntry) -> tuple[list[Line], list[Line]]:
+    """The lines to draw as a shape, and those to list. Only an additive model's are cut short."""
+    if card.kind == "card" or len(term.lines) <= _MOST_LISTED:
+        return [], list(term.lines)
+    ranges = [line for line in term.lines if (line.low, line.high) != (None, None)]
+    if ranges and len(card.outputs) == 1:
+        return ranges, [line for line in term.lines if line.low is line.high is None]
+    strongest = sorted(term.lines, key=lambda line: -max(map(abs, line.points)))[:_MOST_LISTED]
+    return [], sorted(strongest, key=lambda line: line.points, reverse=True)
 
 
 def side(session: Session, place: Place) -> TagChild:
@@ -52,14 +67,17 @@ def _change(method: str, session: Session, place: Place, *, column: str, **value
 
 
 def _regroup(
-    session: Session, place: Place, *, column: str, levels: list[int], line: int | None
+    session: Session, place: Place, *, column: str, levels: Sequence[int], line: int | None
 ) -> Change:
     """Move the levels at these positions to that line, or to a new one."""
     if not levels:
         raise ClearwoodError("Tick the levels to move first, or drag one onto a line.")
     groups: dict[int | None, list[str | None]] = {}
-    for at, level in enumerate(session.column(column).levels):
+    view = session.column(column)
+    for at, level in enumerate(view.levels):
         groups.setdefault(line if at in levels else level.group, []).append(level.level)
+    if not view.missing_rows and view.missing_line is not None and view.missing_line in groups:
+        groups[view.missing_line].append(None)  # it is not among the levels, but keeps its line
     return _change("set_groups", session, place, column=column, value=list(groups.values()))
 
 
@@ -68,14 +86,22 @@ def _missing(session: Session, place: Place, *, column: str, value: str) -> Chan
     return _change("set_missing", session, place, column=column, value=line)
 
 
-def _pin(session: Session, place: Place, *, line: int, value: str) -> Change:
-    if not value.strip():
+def _pin(
+    session: Session, place: Place, *, line: int, points: Sequence[float], value: bool
+) -> Change:
+    """``points`` has a figure for each output."""
+    if not value:
         return session.unpin(line)
-    return session.pin(line, number(value.replace("\N{MINUS SIGN}", "-"), "Points"))
+    return session.pin(line, points if len(points) > 1 else points[0])
 
 
-def _keep(session: Session, place: Place, *, line: int, points: str, value: bool) -> Change:
-    return _pin(session, place, line=line, value=points if value else "")
+def _set_points(
+    session: Session, place: Place, *, line: int, points: Sequence[float], output: int, value: str
+) -> Change:
+    """An emptied field frees the line."""
+    if value := value.strip().replace("\N{MINUS SIGN}", "-"):
+        points = [*points[:output], number(value, "Points"), *points[output + 1 :]]
+    return _pin(session, place, line=line, points=points, value=bool(value))
 
 
 VIEW = View(
@@ -83,6 +109,7 @@ VIEW = View(
     side,
     {
         "add": partial(_change, "add"),
+        "add_word": partial(_change, "add_word"),
         "drop": partial(_change, "drop"),
         "cut": partial(_change, "set_cuts"),
         "group": partial(_change, "set_groups"),
@@ -90,6 +117,6 @@ VIEW = View(
         "regroup": _regroup,
         "missing": _missing,
         "pin": _pin,
-        "keep": _keep,
+        "set_points": _set_points,
     },
 )

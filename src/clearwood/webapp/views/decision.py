@@ -60,7 +60,8 @@ def side(session: Session, place: Place) -> TagChild:
     except ClearwoodError as error:  # the form must stay, to be corrected
         case, fault = None, str(error)
     shown = {"inputs": inputs, "values": values, "prefix": _TYPED, "names": class_names(session)}
-    return render("case", case=case, fault=fault, **shown)
+    event = session.labels[session.model.positive_class]
+    return render("case", case=case, fault=fault, event=event, **shown)
 
 
 def _another(session: Session, place: Place) -> None:
