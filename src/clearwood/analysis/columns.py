@@ -11,7 +11,7 @@ import pandas as pd
 from clearwood.analysis.merging import LineLimits, chance_gain, merged, sum_by
 from clearwood.arrays import Array, Floats
 from clearwood.data.sample import Sample, spread
-from clearwood.data.schema import Kind
+from clearwood.data.schema import Column, Kind, Schema
 from clearwood.learners.additive.bins import bin_columns
 from clearwood.learners.additive.rows import LocalSource
 from clearwood.learners.additive.specials import Specials, SpecialValues
@@ -73,6 +73,8 @@ class BinnedColumn:
     def setting(self) -> list[Any]:
         """Its entry in the setting ``bins``; empty if its ordinary values are all on one line."""
         column, axis = self.lines.column, self.axis
+        if column.kind is Kind.TEXT:
+            return []
         joined = [] if self.shared == MISSING else [self.shared - axis.first]
         if column.has_levels:
             levels = bin_levels(column, axis)[axis.first :]
@@ -96,24 +98,52 @@ def binned_columns(
     """The columns, best first; the sample with its rare levels pooled; and the special values."""
     named = by_column(sample.schema, "bins", named_levels(bins))
     sample = sample.narrowed().pooled(named, keep_rare=False)
-    schema, source = sample.schema, LocalSource(sample)
+    schema = sample.schema
     directions, fixed = directions_of(schema, monotone), fixed_bins(sample, bins)
     placed = placed_missing(sample, bins, fixed)
+    if sample.table.texts:
+        sample = _with_words(sample, positive, limits.most - 1)
+    source = LocalSource(sample)
     specials = Specials.of(schema, special_values, source)
-    binnings = bin_columns(schema, source, specials.codes, fixed)
+    binnings = bin_columns(sample.schema, source, specials.codes, fixed)
     rows = OneAgainstRest(source.binned([each.axis for each in binnings]), positive)
     tally, columns = Tally.of(rows, binnings, 2), []
     for binning, sides, cases in zip(binnings, tally.weights, tally.cases, strict=True):
         checkpoint()
         axis = fine = binning.axis
-        if (at := fine.column) not in fixed:
+        column = schema.columns[at := fine.column]
+        if at not in fixed and column.kind is not Kind.TEXT:
             direction = direction_name(directions[at]) if at in directions else None
             axis, places = merged(fine, sides, cases, limits, direction)
             sides = sum_by(places, sides)
         shared = axis.first + placed[at] if at in placed else MISSING
-        columns.append(_with_lines(sample, axis, fine, sides, shared))
+        binned = _with_lines(sample, axis, fine, sides, shared)
+        columns.append(replace(binned, lines=replace(binned.lines, column=column)))
     columns.sort(key=lambda each: (-round(each.information_value, 12), each.axis.column))
     return columns, sample, specials
+
+
+def _with_words(sample: Sample, positive: int, most: int) -> Sample:
+    """With each column of free text as levels: the first of its best words that a message has."""
+    from clearwood.learners.words.choice import chosen_columns
+
+    table, schema = sample.table, sample.schema
+    assert table.labels is not None
+    columns, values = list(schema.columns), table.values.copy(order="K")
+    events = (table.labels == positive).astype(np.int32)
+    for name, messages in table.texts.items():
+        at = schema.positions[name]
+        own = Schema((schema.columns[at],), (False, True), (0, 1))
+        alone = replace(table, schema=own, values=values[:, [at]], labels=events)
+        alone = replace(alone, texts={name: messages})
+        words = chosen_columns(replace(sample, table=alone), most)
+        has = alone.under(own.with_derived(words)).values[:, 1:]
+        levels = [f"{'else ' * (n > 0)}{x.name[len(name) + 1 :]}" for n, x in enumerate(words)]
+        levels.append("any other message" if words else "any message")
+        columns[at] = Column(name, Kind.NOMINAL, tuple(levels), declared=True)
+        values[:, at] += np.c_[has, np.ones(len(has))].argmax(axis=1)
+    schema = replace(schema, columns=tuple(columns))
+    return replace(sample, table=replace(table, schema=schema, values=values, texts={}))
 
 
 def _with_lines(sample: Sample, axis: Axis, fine: Axis, sides: Floats, shared: int) -> BinnedColumn:

@@ -1,11 +1,10 @@
 """A score for each of many words, which a model adds up over a message."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
-from clearwood.arrays import Array, Floats
+from clearwood.arrays import Floats
 from clearwood.data.free_text.patterns import Pattern
 
 
@@ -18,13 +17,10 @@ class Lexicon:
     weights: Floats  # pattern x class: the training weight of the rows that have it
     spread: float  # the importance of the words together, in the unit of its model's columns
     counted: bool = False  # whether a word counts each time that it comes; so do its weights
-
-    def only(self, kept: Array) -> Self:
-        """With the patterns at these positions."""
-        patterns = tuple(self.patterns[at] for at in kept.tolist())
-        return replace(
-            self, patterns=patterns, scores=self.scores[kept], weights=self.weights[kept]
-        )
+    # Where they are counted: all the different words, and their weight by class. These take in
+    # the words that were too rare to keep.
+    vocabulary: int = 0
+    totals: tuple[float, ...] = ()
 
     def __eq__(self, other: object) -> bool:
         return (

@@ -10,7 +10,13 @@ import numpy as np
 import pandas as pd
 
 from clearwood.arrays import Array, Floats
-from clearwood.data.free_text.counting import are_blank, as_texts, count_all, count_given
+from clearwood.data.free_text.counting import (
+    are_blank,
+    as_texts,
+    count_all,
+    count_given,
+    count_words,
+)
 from clearwood.data.free_text.patterns import Pattern
 from clearwood.data.schema import Column
 from clearwood.data.table import Memo
@@ -76,12 +82,18 @@ class Messages:
         least = fewest_messages(math.ceil(len(pd.unique(self.keys)) / 10))
         return self._memo.get_or_build("split", lambda: Split(*count_all(self.strings, least)))
 
+    @property
+    def words(self) -> Split:
+        """The same with every word, however rare."""
+        return self._memo.get_or_build("words", lambda: Split(*count_words(self.strings)))
+
     def counts(self, patterns: Sequence[Pattern], rows: slice = slice(None)) -> "csr_array":
         """Row x pattern."""
-        split: Split | None = self._memo.get("split")
-        if split is not None and all(pattern in split.places for pattern in patterns):
-            counts = split.counts if len(self.strings[rows]) == len(self) else split.counts[rows]
-            return counts[:, [split.places[pattern] for pattern in patterns]]
+        for split in list(self._memo.values()):
+            if all(pattern in split.places for pattern in patterns):
+                whole = len(self.strings[rows]) == len(self)
+                counts = split.counts if whole else split.counts[rows]
+                return counts[:, [split.places[pattern] for pattern in patterns]]
         return count_given(self.strings[rows], patterns)
 
     def fill(self, values: Floats, columns: dict[int, Column]) -> None:

@@ -23,6 +23,7 @@ from clearwood.editing.profiles import reprofiled
 from clearwood.editing.rows import GivenRows, rows_wanted
 from clearwood.editing.trees import edit_tree, recount_tree
 from clearwood.editing.unknown import set_unknown
+from clearwood.editing.words import with_named_words, with_words_settled
 from clearwood.errors import ClearwoodError, option
 from clearwood.learners.settings import check_flag
 from clearwood.models.binned.model import BinnedModel
@@ -96,9 +97,10 @@ def edit(
         groups of levels, ``[["own"], ["rent", None]]``. None stands in the line that takes missing
         values. Other columns keep their lines, and all points that are not pinned are fitted again.
     add : list of str, default=None
-        Columns to put in the card. Their lines are learned, unless ``bins`` gives them.
+        Columns to put in the card. Their lines are learned, unless ``bins`` gives them. A word
+        of free text is named as it prints: ``'message has "free"'``.
     drop : list of str, default=None
-        Columns to take out of the card.
+        Columns or words to take out of the card.
     monotone : dict, default=None
         By column of a scorecard or additive model, the direction that its risk is to keep:
         ``"rising"``, ``"falling"``, ``"peak"`` or ``"valley"``. None frees the column again.
@@ -111,7 +113,8 @@ def edit(
         ``income <= 30000``, on a number, date or ordinal level; ``("purpose", ["car", "tv"])``; or
         ``("income", None)`` to set missing values apart. For more than two branches, give cuts or
         groups as for ``bins``: ``("income", [20000, 50000])``. A third item, ``"left"`` or
-        ``"right"``, sends missing values down the first branch or the last.
+        ``"right"``, sends missing values down the first branch or the last. Free text is split
+        on a word: ``("message", "free")``.
     grow : list of int, default=None
         Nodes at which a compact tree is learned, in place of what was below, within the limits
         and directions of the fit. At a node that is also split, one is learned in each branch.
@@ -184,11 +187,15 @@ def edit(
             f"No edit was asked for. Give one, such as {', '.join(map(option, usual))}, "
             f"{option('threshold')} or {option('costs', flag='--cost')}, or rows to count again."
         )
-    edited, learned_from = _applied(model, rows, arguments), rows.sample
+    wide, named = with_named_words(model, rows, arguments)
+    if rows.sample is not None or wide is not model:
+        rows = GivenRows(wide, X, y, sample_weight, weight_kind)
+    edited, learned_from = _applied(wide, rows, named), rows.sample
     if points:
         check_pins_kept(model, edited, points)
     sentences = edited.edits[len(model.edits) :]
-    effect = measured(model, edited, rows, arguments, _applied) if sentences and measure else None
+    effect = measured(wide, edited, rows, named, _applied) if sentences and measure else None
+    edited = with_words_settled(model, wide, edited, learned_from)
     edited = reprofiled(model, edited, rows, arguments) if sentences else edited
     context = edit_context(model, arguments, learned_from)
     if (learned_from is not None or effect) and weight_kind != "auto":

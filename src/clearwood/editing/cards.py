@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from clearwood.data.sample import Sample
+from clearwood.data.schema import Kind
 from clearwood.editing.rates import keeping_rates
 from clearwood.editing.rows import GivenRows
 from clearwood.errors import ClearwoodError, counted, in_spelling, option, warn
@@ -17,7 +18,7 @@ from clearwood.models.binned.conditions import bin_texts
 from clearwood.models.binned.terms import MISSING
 from clearwood.models.model import Model
 from clearwood.models.scorecard.model import Scorecard
-from clearwood.models.text import name_text, rows_text
+from clearwood.models.text import column_text, name_text, rows_text
 
 _MOST_LISTED = 12  # of a column's lines, in a sentence
 
@@ -107,12 +108,20 @@ def _refitted(
     model: Any, sample: Sample, bins: dict[str, Any], add: list[str], drop: list[str]
 ) -> Model:
     edited: Scorecard | Additive = refit(model, sample, bins=bins, add=add, drop=drop)
-    dropped, lost = set(map(name_text, drop)), sorted(_pinned(model) - _pinned(edited))
-    if places := ", ".join(f"{name} ({text})" for name, text in lost if name not in dropped):
+    rebinned, lost = set(map(name_text, bins)), sorted(_pinned(model) - _pinned(edited))
+    if places := ", ".join(f"{name} ({text})" for name, text in lost if name in rebinned):
         warn(f"The new bins replace {places}, whose points were pinned. Pin a new line instead.")
     used = _used_names(model)
-    sentences = [f"Dropped the column {name_text(name)}." for name in drop]
+    columns = dict(zip(model.schema.names, model.schema.columns, strict=True))
+
+    def what(name: str) -> str:
+        return f"the {'line' if columns[name].pattern else 'column'} {column_text(columns[name])}"
+
+    sentences = [f"Dropped {what(name)}." for name in drop]
     for name in dict.fromkeys([*add, *bins]):
+        if columns[name].pattern or columns[name].kind is Kind.TEXT:
+            sentences.append(f"Added {what(name)}.")
+            continue
         shown, lines = name_text(name), _lines_text(edited, name)
         sentences.append(
             f"Gave {shown} {lines}." if name in used else f"Added the column {shown}, in {lines}."
@@ -155,7 +164,7 @@ def _names(model: Model, setting: str, given: Any) -> list[str]:
 def _lines(card: Scorecard) -> list[tuple[str, str, str]]:
     """The column, the text and the points of each row of its card."""
     return [
-        (name_text(entry.column.name), text, "/".join(map(str, points)))
+        (name_text(entry.name), text, "/".join(map(str, points)))
         for entry in card.columns
         for text, points in zip(entry.texts, entry.points, strict=True)
     ]

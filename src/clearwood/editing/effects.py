@@ -130,6 +130,7 @@ def _as_table(sample: Sample) -> Sample:
     part = replace(
         table,
         values=table.values.T.take(rows, axis=1).T,
+        texts={name: messages.take(rows) for name, messages in table.texts.items()},
         labels=sample.labels[chosen],
         weights=None if table.weights is None else weights,
     )

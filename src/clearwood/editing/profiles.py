@@ -25,7 +25,8 @@ def reprofiled(model: Model, edited: Model, rows: GivenRows, arguments: Collecti
         return edited
     is_seen = has_learned_from(model, sample)
     refitted = is_binned and (not names or bool(names & {"bins", "add", "drop", "monotone"}))
-    stale = model.used_columns != edited.used_columns
+    places = edited.schema.places_in(model.schema)
+    stale = (places < 0) | (model.used_columns[places] != edited.used_columns)
     if refitted and not is_seen:
         stale |= edited.used_columns
     elif is_seen and edited.rates is not None:  # they are counted at the population's rate too

@@ -131,14 +131,15 @@ def permutation_importance(
         return measure.score(Predictions.of(actual, predicted, probabilities, weights), scoring)
 
     def scores_without(_: None, column: int) -> list[float]:
-        shuffles = (np.random.default_rng(s).permutation(values[donors, column]) for s in seeds)
+        own = values[:, schema.family(column)][donors]
+        shuffles = (np.random.default_rng(seed).permutation(own) for seed in seeds)
         batches = _classify_changed(model, Table(schema, values), [column] * n_repeats, shuffles)
         return [score(*copy) for batch in batches for copy in zip(*batch, strict=True)]
 
     if math.isnan(intact := score(*model.classify(Table(schema, values)))):
         raise ClearwoodError(f"{metric} is undefined on these rows. Give rows of several classes.")
-    used = np.flatnonzero(model.used_columns).tolist()
-    losses = np.zeros((len(schema.columns), n_repeats))
+    used = np.flatnonzero(model.used_columns[: schema.given]).tolist()
+    losses = np.zeros((schema.given, n_repeats))
     scores = run_jobs(scores_without, None, used, label="Shuffling columns", n_jobs=n_jobs)
     losses[used] = measure.sign * (intact - np.reshape(scores, (len(used), n_repeats))) + 0.0
     return _ranked(schema, losses.mean(axis=1), losses.std(axis=1))
@@ -172,14 +173,18 @@ def fold_importance(model: Model, table: Table, rows: Array, donors: Floats) -> 
     assert table.labels is not None
     values, actual = np.ascontiguousarray(table.values[rows]), table.labels[rows]
     weights = np.ones(len(rows)) if table.weights is None else table.weights[rows]
-    used = np.flatnonzero(model.used_columns)
+    schema = model.schema
+    used = np.flatnonzero(model.used_columns[: schema.given])
     if len(used) > _MOST_COLUMNS:
-        used = used[np.argsort(-model.importances[used], kind="stable")[:_MOST_COLUMNS]]
-    rises = np.zeros((values.shape[1], len(rows)))
+        used = used[
+            np.argsort(-schema.by_source(model.importances)[used], kind="stable")[:_MOST_COLUMNS]
+        ]
+    rises = np.zeros((schema.given, len(rows)))
     if len(used):
         table = Table(table.schema, values)
         intact = squared_errors(model.probabilities(table), actual)
-        batches = _classify_changed(model, table, used.tolist(), iter(donors.T[used]))
+        changes = (donors[:, schema.family(column)] for column in used)
+        batches = _classify_changed(model, table, used.tolist(), changes)
         rises[used] = np.concatenate([squared_errors(each, actual) for each, _ in batches]) - intact
     squares = rises**2 @ weights
     return FoldImportance(weights.sum(), float(weights @ weights), rises @ weights, squares)
@@ -199,12 +204,14 @@ def _classify_changed(
     model: Model, table: Table, columns: Sequence[int], changes: Iterator[Floats]
 ) -> Iterator[tuple[Floats, Ints]]:
     """The probabilities and the classes, by copy and row, of copies that each have one column
-    changed. Small tables are stacked, since each call of a model has a fixed cost."""
+    changed, with any that are derived from it. Small tables are stacked, since each call of a
+    model has a fixed cost."""
     values, n = table.values, len(table)
     step = max(_CELLS_AT_ONCE // (values.size + n * len(model.classes)), 1)
     copies = np.concatenate([values] * min(step, len(columns)))
     for start in range(0, len(columns), step):
-        batch = [(slice(at * n, at * n + n), c) for at, c in enumerate(columns[start:][:step])]
+        families = map(table.schema.family, columns[start:][:step])
+        batch = [(slice(at * n, at * n + n), family) for at, family in enumerate(families)]
         for place in batch:
             copies[place] = next(changes)
         probabilities, predicted = model.classify(Table(table.schema, copies[: len(batch) * n]))
@@ -215,6 +222,7 @@ def _classify_changed(
 
 def _ranked(schema: Schema, importance: Floats, std: Floats) -> pd.DataFrame:
     frame = pd.DataFrame(
-        {"importance": importance, "std": std}, pd.Index(schema.names, name="column")
+        {"importance": importance, "std": std},
+        pd.Index(schema.names[: schema.given], name="column"),
     )
     return frame.sort_values("importance", ascending=False, kind="stable")

@@ -39,7 +39,8 @@ def check_monotone(monotone: Any, *, may_turn: bool = False) -> None:
 def directions_of(schema: Schema, monotone: Monotone) -> dict[int, int]:
     """RISING, FALLING, PEAK, VALLEY or AUTO, by the index of each constrained column."""
     if isinstance(monotone, str):
-        return {at: AUTO for at, c in enumerate(schema.columns) if c.kind is not Kind.NOMINAL}
+        given = enumerate(schema.columns[: schema.given])
+        return {at: AUTO for at, column in given if column.kind not in (Kind.NOMINAL, Kind.TEXT)}
     directions = {}
     for index, direction in by_column(schema, "monotone", monotone).items():
         column = schema.columns[index]
@@ -49,6 +50,11 @@ def directions_of(schema: Schema, monotone: Monotone) -> dict[int, int]:
             raise ClearwoodError(
                 f"{setting} names {column.name!r}, whose levels have no order. "
                 f"Declare it ordinal with {how}, or leave it free."
+            )
+        if column.kind is Kind.TEXT or column.source:
+            raise ClearwoodError(
+                f"{column.source or column.name!r} is free text, which has no order. Give it no "
+                "direction."
             )
         directions[index] = _DIRECTIONS[direction]
     return directions

@@ -57,7 +57,8 @@ def profiled(
     if is_counts or len(chosen) < len(counted):
         counted = counted.take(sample.rows[chosen])
     seen = _seen_levels(sample, is_whole=rows is None or rows <= len(sample))
-    if derived := model.schema.columns[model.schema.given :]:
+    if model.schema.text_columns:
+        derived = model.schema.columns[model.schema.given :]
         counted = counted.conform(counted.schema.with_derived(derived))
     table, held_out = counted.conform(model.schema), _out_of_bag(model, sample)
     shares = sample.class_totals / sample.class_totals.sum()

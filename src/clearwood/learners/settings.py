@@ -51,7 +51,7 @@ def by_column(schema: Schema, name: str, setting: Mapping[Any, Any] | None) -> d
     for key, entry in (setting or {}).items():
         by_position = isinstance(key, Integral) and 0 <= int(key) < len(names)
         column = names[key] if by_position and str(key) not in names else str(key)
-        if column not in names:
+        if column not in names and column not in schema.positions:
             raise ClearwoodError(
                 f"{name} names the column {key!r}, which the table does not have. "
                 + suggestion(key, names)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Self, cast
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -71,6 +71,8 @@ class RawTable(Table):
 class SklearnLearner:
     """Fits a clone. A pipeline gets the user's own columns, and a bare classifier gets numbers."""
 
+    takes_many_words: ClassVar = True
+
     estimator: Any
     learn_inputs: Callable[[Sample, Any], Inputs] | None = None  # in place of either
 
@@ -106,6 +108,10 @@ class SklearnLearner:
             inputs: Inputs = _raw_rows
             if not isinstance(table, RawTable):
                 sample = Sample.of(table, rows).narrowed()
+                if table.texts:
+                    from clearwood.learners.words.step import with_chosen_words
+
+                    sample = with_chosen_words(self, sample)
                 table, inputs = sample.table, Numbers.learned(sample, self.estimator)
             clone = _seeded_clone(self.estimator, rng)
             return _fit(clone, inputs, table, rows, table.schema.labels, weights)
@@ -250,6 +256,7 @@ def _decoded_rows(table: Table, rows: Ints) -> Any:
     if not schema.named and not schema.left_out and (schema.kinds == Kind.NUMERIC.value).all():
         return values
     known = {c.name: _decoded(c, values[:, at]) for at, c in enumerate(schema.columns)}
+    known |= {name: each.strings.take(rows).to_pandas() for name, each in table.texts.items()}
     frame = pd.DataFrame({name: known.get(name, "") for name in schema.input_names})
     return frame if schema.named else frame.to_numpy()
 

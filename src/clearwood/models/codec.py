@@ -23,9 +23,10 @@ from clearwood.models.decision import Decision
 from clearwood.models.effect import Effect
 from clearwood.models.history import EditRecord, FitRecord, Unrecorded
 from clearwood.models.kinds import model_class
-from clearwood.models.model import REBALANCINGS, Model
+from clearwood.models.model import Model
 from clearwood.models.profile import Estimate, Profile
 from clearwood.models.reasons import ReasonText
+from clearwood.models.remarks import REBALANCINGS
 from clearwood.models.state import require
 from clearwood.models.tiers import Tiers
 from clearwood.models.unknown import Unknown
@@ -244,7 +245,8 @@ def _read_derived(schema: Schema, saved: dict[str, Any]) -> tuple[Column, ...]:
     require(scores.shape in ((size, 1), (size, classes)) and size == len(patterns), "words")
     require(weights.shape == (size, classes) and (weights >= 0).all() and spread >= 0, "words")
     require(all((np.abs(part) < 1e301).all() for part in (scores, weights, spread)), "words")
-    lexicon = Lexicon(patterns, scores, weights, spread, bool(saved["counted"]))
+    counting = bool(saved["counted"]), int(saved["vocabulary"]), tuple(map(float, saved["totals"]))
+    lexicon = Lexicon(patterns, scores, weights, spread, *counting)
     return Column.of_lexicon(source, lexicon)
 
 

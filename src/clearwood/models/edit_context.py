@@ -28,10 +28,10 @@ def edit_context(model: Model, arguments: Mapping[str, Any], sample: Sample | No
     if model.estimate is not None:
         context["estimate"] = recorded(vars(model.estimate))
     if isinstance(model, Scorecard) and (numbers := list(_numbers(arguments, BY_LINE))):
-        lines = [[each.column.name, text] for each in model.columns for text in each.texts]
+        lines = [[each.name, text] for each in model.columns for text in each.texts]
         context["lines"] = {number: lines[number] for number in numbers}
         names = [each.column.name for each in model.columns]
-        named = {lines[number][0] for number in numbers}
+        named = {lines[number][0] for number in numbers}  # of which free text has no bins
         context["bins"] = {name: _bins(model, at) for at, name in enumerate(names) if name in named}
     if isinstance(model, Tree) and (numbers := list(filter(None, _numbers(arguments, BY_NODE)))):
         paths: dict[int, list[str]] = {0: []}

@@ -22,19 +22,13 @@ from clearwood.models.history import EditRecord, FitRecord
 from clearwood.models.profile import Estimate, Profile
 from clearwood.models.reader import RowReader
 from clearwood.models.reasons import Reasoner, ReasonText
+from clearwood.models.remarks import REBALANCINGS, edit_lines
 from clearwood.models.rule import Rules
 from clearwood.models.state import State
 from clearwood.models.text import wrapped_sets
 from clearwood.models.tiers import Tiers, tier_lines
 from clearwood.models.unknown import Unknown
-
-_NOT_REAL = "so its counts and percentages are not those of the real rows."
-REBALANCINGS = {
-    "over": f"It learned from oversampled rows, {_NOT_REAL}",
-    "under": f"It learned from undersampled rows, {_NOT_REAL}",
-    "smote": f"It learned from real rows and rows made by SMOTE, {_NOT_REAL}",
-    "weights": "It learned with class weights, so its percentages are of weights, not of rows.",
-}
+from clearwood.models.words import words_frame
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -62,6 +56,8 @@ class Model(Result, ABC):
         The name of the ``estimator`` that fitted it, and the ``settings`` that were not defaults.
     tiers : Tiers or None
         The ``names`` of its ranges of risk, and the ``limits`` at which they end.
+    words : DataFrame
+        The ``column`` and ``condition`` of each word of free text that it uses, with any scores.
     rules : tuple of Rule
         For a tree or a rule set: its rules as data. ``apply(X)`` gives each row's leaf or rule.
     card : DataFrame
@@ -89,7 +85,7 @@ class Model(Result, ABC):
     noun: ClassVar[str] = "member"  # what an ensemble calls one of these
     size_unit: ClassVar[tuple[str, str] | None] = None  # what `size` counts: singular and plural
     _documented: ClassVar[tuple[str, ...]] = (
-        *("classes", "size", "summary", "edits", "history", "fitted_by", "tiers"),
+        *("classes", "size", "summary", "edits", "history", "fitted_by", "tiers", "words"),
         *("predict", "predict_proba", "tier", "unknown_values", "describe", "script", "to_dict"),
     )
 
@@ -118,6 +114,11 @@ class Model(Result, ABC):
     def edits(self) -> tuple[str, ...]:
         """What :func:`clearwood.edit` has done to it, as sentences, oldest first."""
         return tuple(sentence for edit in self.history for sentence in edit.sentences)
+
+    @property
+    def words(self) -> pd.DataFrame:
+        """A row for each word of free text that it uses."""
+        return words_frame(self.schema)
 
     def predict(self, X: Any) -> Array:
         """The label of each row: the likeliest, unless the model has costs or a threshold.
@@ -294,15 +295,7 @@ class Model(Result, ABC):
             if self.rates
             else REBALANCINGS.get(self.rebalanced or ""),
         )
-        edits, last = list[str](), 0
-        for record in self.history:
-            first, last, effect = last + 1, last + len(record.sentences), str(record.effect or "")
-            edits += [f"Edit {at}: {edit}" for at, edit in enumerate(record.sentences, first)]
-            if effect and first == last:
-                edits[-1] += f" {effect}"
-            elif effect and first < last:
-                edits.append(f"Edits {first} to {last} together: {effect[0].lower()}{effect[1:]}")
-        return [*filter(None, sentences), *self.notes, *edits]
+        return [*filter(None, sentences), *self.notes, *edit_lines(self.history)]
 
     @property
     def legend(self) -> list[str]:

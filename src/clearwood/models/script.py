@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from clearwood.data.free_text.patterns import Pattern
 from clearwood.data.schema import Kind, Schema
 from clearwood.errors import ClearwoodError
 from clearwood.models.edit_context import BY_LINE, BY_NODE
@@ -40,7 +41,7 @@ def line(model, column, text):
 _COLUMNS = '''\
 def those(model, X, names, used):
     """Those that the model uses, or does not. Other rows may have added or dropped some already."""
-    own = model.unknown_values(X[:1]).columns
+    own = {*model.unknown_values(X[:1]).columns, *model.words["condition"]}
     return [name for name in names if (name in own) == used]'''
 
 _NODES = r'''def node(model, *path):
@@ -212,7 +213,7 @@ def edit_lines(
     }
     for name in _BY_USE.keys() & keywords:
         keys = keywords[name] if isinstance(keywords[name], list) else [keywords[name]]
-        names = [str(k) if str(k) in schema.input_names else schema.input_names[k] for k in keys]
+        names = [_column_meant(schema, key) for key in keys]
         keywords[name] = Call("those", (_MODEL, _X, names), {"used": _BY_USE[name]})
     rows: list[Code] = []
     if own_rows:
@@ -227,6 +228,14 @@ def edit_lines(
         rows, keywords["sample_weight"] = [_X, _Y], _WEIGHTS
     keywords = _with_present_levels(keywords, schema, rows[0] if rows else _X, _MODEL)
     yield source.statement("model = ", Call("cw.edit", (_MODEL, *rows), keywords))
+
+
+def _column_meant(schema: Schema, key: Any) -> str:
+    """A column's name, or a word's condition as the model spells it."""
+    if not isinstance(key, str) and str(key) not in schema.input_names:
+        return str(schema.input_names[key])
+    words = ((name, Pattern.parse(name, str(key))) for name in schema.text_columns)
+    return next((pattern.text(name) for name, pattern in words if pattern), str(key))
 
 
 def _with_present_levels(settings: Any, schema: Schema, rows: Code = _X, *model: Code) -> Any:

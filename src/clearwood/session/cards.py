@@ -16,7 +16,7 @@ from clearwood.data.schema import Column, Kind
 from clearwood.editing.splits import column_named
 from clearwood.errors import ClearwoodError
 from clearwood.learners.monotone import direction_name
-from clearwood.learners.scorecard.additive_refit import _joined_bin
+from clearwood.learners.scorecard.additive_refit import joined_bin
 from clearwood.learners.scorecard.changes import fit_settings
 from clearwood.learners.trees.ranking import alone
 from clearwood.models.binned.conditions import bin_levels, bin_texts, term_name
@@ -98,7 +98,7 @@ def _shared_bin(model: BinnedModel, term: Term) -> int:
     """The bin whose line takes in the missing values."""
     if isinstance(model, Scorecard):
         return model.missing_lines[model.terms.index(term)]
-    return _joined_bin(term) or MISSING
+    return joined_bin(term) or MISSING
 
 
 def _bins(axis: Axis, shared: int) -> list[int]:

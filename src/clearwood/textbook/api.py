@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -10,6 +11,7 @@ import pandas as pd
 
 from clearwood.data.encode import encode_for
 from clearwood.data.sample import Sample
+from clearwood.data.schema import Schema
 from clearwood.data.table import Table
 from clearwood.documents import Listing
 from clearwood.errors import ClearwoodError, counted
@@ -99,7 +101,7 @@ def row_table(table: Table, row: Any) -> Table:
                 f"There is no row {row}: X has {counted(len(table), 'row')}. "
                 f"Give a position from 0 to {len(table) - 1}, or the row's values."
             )
-        return Table(table.schema, table.values[[int(row)]])
+        return table.take(np.array([int(row)]))
     if isinstance(row, Mapping | pd.Series):
         # Beside a name that is no column's, an absent column is more likely misspelled.
         names = table.schema.names
@@ -126,17 +128,24 @@ def work_through(
     if type(inner) not in _WRITERS:
         raise ClearwoodError(f"This learner has no working to show. {_NO_WORKING}")
     writer = _WRITERS[type(inner)]
-    with recording(writer.ENTRIES) as entries:
+    with recording((*writer.ENTRIES, Schema)) as entries:
         model = profiled(learn(learner, sample, rng), sample)
-    row = None if row is None else row.conform(model.schema)
-    fit = LearnerRun(inner, sample.narrowed(), entries, model, row, Limit(limit))
+    seen, worked_on = sample.narrowed(), model
+    if entries and isinstance(entries[0], Schema):  # with all the words that the learner was given
+        offered = entries.pop(0)
+        words = offered.columns[offered.given :]
+        table = seen.table.under(seen.schema.with_derived(words))
+        seen = replace(seen, table=replace(table, texts={}))
+        worked_on = model.with_schema(model.schema.with_derived(words))
+    row = None if row is None else row.conform(worked_on.schema)
+    fit = LearnerRun(inner, seen, entries, worked_on, row, Limit(limit))
 
     name, method = writer.method(fit)
     if inner is not learner or sample.table.weights is not None:
         method.append("Counts are sums of the weights with which the learner saw the rows.")
     worked = [*writer.steps(fit), Step("The model", [Listing(model.describe())])]
     if row is not None and writer is not bayes:
-        worked.append(_classified(model, row))
+        worked.append(_classified(worked_on, row))
     title = f"{name} for {name_text(model.schema.target)}, step by step"
     return Working(title, method, worked, model, writer.MAIN_TABLE, fit.limit)
 

@@ -7,13 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from clearwood.arrays import Floats
+from clearwood.data.schema import Column
 from clearwood.data.table import Table
 from clearwood.errors import option
 from clearwood.models.bayes.model import Bayes
-from clearwood.models.bayes.terms import GaussianTerm, LevelTerm
+from clearwood.models.bayes.terms import GaussianTerm, LevelTerm, word_logs
 from clearwood.models.bayes.text import normal_text
 from clearwood.models.softmax import LOG_ZERO
 from clearwood.models.text import name_text, value_text
+from clearwood.models.words import strongest
 from clearwood.textbook.results import (
     Figures,
     LearnerRun,
@@ -41,6 +43,11 @@ def method(fit: LearnerRun) -> tuple[str, list[str]]:
             "A number gives the density of a normal distribution with the class's mean ± standard "
             "deviation. The variance divides by n, not n - 1."
         )
+    if fit.model.schema.lexicons:
+        sentences.append(
+            "A word's probability is its count in the class over that of all the class's words, "
+            "and is multiplied in each time that the word comes. New and rare words are left out."
+        )
     if fit.row is None:
         sentences.append(f"To multiply the probabilities out for one row, give {option('row')}.")
     else:
@@ -51,11 +58,37 @@ def method(fit: LearnerRun) -> tuple[str, list[str]]:
 def steps(fit: LearnerRun) -> Iterator[Step]:
     own: Bayes = fit.model
     for alpha in 0.0, own.alpha or 1.0:
-        model = replace(own, alpha=alpha)
+        model = _with_alpha(own, alpha)
         title = f"With Laplace's correction, alpha = {alpha:g}"
         title = title if alpha else "Without Laplace's correction"
         title += " (as the model does)" * (alpha == own.alpha)
-        yield Step(title, list(_tables(model) if fit.row is None else _products(model, fit.row)))
+        row = None if fit.row is None else fit.row.conform(model.schema)
+        yield Step(title, list(_tables(model) if row is None else _products(model, row)))
+
+
+def _with_alpha(model: Bayes, alpha: float) -> Bayes:
+    columns: list[Column] = []
+    for name, lexicon in model.schema.lexicons.items():
+        scores = word_logs(lexicon, alpha, model.counts.totals)
+        columns += Column.of_lexicon(name, replace(lexicon, scores=scores))
+    return replace(model, alpha=alpha, schema=model.schema.with_derived(columns))
+
+
+def _word_factors(model: Bayes, code: int, row: Table | None) -> Iterator[Line]:
+    """One for each time that a word comes in the row; with no row, for the strongest words."""
+    label, alpha = name_text(model.schema.classes[code]), model.alpha
+    for name, lexicon in model.schema.lexicons.items():
+        places = strongest(lexicon)
+        if row is not None:
+            times = row.texts[name].counts(lexicon.patterns).toarray()[0].astype(np.intp)
+            places = np.arange(len(times)).repeat(times)
+        for at in places.tolist():
+            count, total = lexicon.weights[at, code], lexicon.totals[code]
+            yield {
+                "factor": f"P({lexicon.patterns[at].text(name_text(name))} | {label})",
+                "fraction": _smoothed(count, total, alpha, lexicon.vocabulary),
+                "probability": _exp(lexicon.scores[at, code]),
+            }
 
 
 def _classes(model: Bayes) -> list[int]:
@@ -71,7 +104,7 @@ def _tables(model: Bayes) -> Iterator[Part]:
             else:
                 seen = np.flatnonzero(model.counts.levels[term.column].any(axis=1))
                 lines += [_factor(model, term, level, code) for level in seen.tolist()]
-        yield _figures(model, code, lines)
+        yield _figures(model, code, [*lines, *_word_factors(model, code, None)])
 
 
 def _products(model: Bayes, row: Table) -> Iterator[Part]:
@@ -81,7 +114,7 @@ def _products(model: Bayes, row: Table) -> Iterator[Part]:
     scores, answers = model.scores(row, row.all_rows)[0], []
     for code in _classes(model):
         factors = [_factor(model, term, values[term.column], code) for term in terms]
-        lines = [_prior(model, code), *factors]
+        lines = [_prior(model, code), *factors, *_word_factors(model, code, row)]
         yield _figures(model, code, lines)
         product = _exp(scores[code])
         working = " x ".join(cell_text(line["probability"]) for line in lines)
@@ -94,8 +127,9 @@ def _products(model: Bayes, row: Table) -> Iterator[Part]:
                 "chosen": code == answer,
             }
         )
-    used = {term.column for term in terms}
-    if unused := [name_text(n) for at, n in enumerate(model.schema.names) if at not in used]:
+    schema = model.schema
+    used = {schema.names[term.column] for term in terms} | set(schema.lexicons)
+    if unused := [name_text(name) for name in schema.names[: schema.given] if name not in used]:
         yield f"Left out, being missing, unseen in training or constant: {', '.join(unused)}."
     label = name_text(model.schema.classes[answer])
     if total := sum(map(_exp, scores[_classes(model)])):
@@ -151,7 +185,11 @@ def _factor(model: Bayes, term: LevelTerm | GaussianTerm, value: float | None, c
 def _fraction(counts: Floats, level: int, alpha: float) -> str:
     if not counts.any():
         return f"1/{len(counts)}, as the class has no value here"
-    above, below, added = counts[level], counts.sum(), alpha * len(counts)
+    return _smoothed(counts[level], counts.sum(), alpha, len(counts))
+
+
+def _smoothed(above: float, below: float, alpha: float, levels: int) -> str:
+    added = alpha * levels
     result = f"{count_text(above + alpha)}/{count_text(below + added)}"
     if not alpha:
         return result

@@ -15,11 +15,13 @@ from clearwood.documents import Block, Cell, Document, Figure, Grid, Listing, Re
 from clearwood.errors import ClearwoodError, counted, option, suggestion
 from clearwood.models.document import data_section
 from clearwood.models.model import Model
-from clearwood.models.text import name_text, value_text
+from clearwood.models.text import name_text, shortened, value_text
 
 Line = dict[str, Any]
 Entry = TypeVar("Entry")
 _FEWEST_LINES = 30
+
+_LONGEST_MESSAGE = 200
 
 
 @dataclass(frozen=True)
@@ -211,5 +213,8 @@ def counts_text(schema: Schema, counts: Floats) -> str:
 
 
 def row_text(row: Table) -> str:
-    pairs = zip(row.schema.columns, row.values[0], strict=True)
-    return ", ".join(f"{name_text(column.name)} = {value_text(column, v)}" for column, v in pairs)
+    given = zip(row.schema.columns[: row.schema.given], row.values[0], strict=False)
+    cells = {column.name: value_text(column, value) for column, value in given}
+    for name, messages in row.texts.items():
+        cells[name] = repr(shortened(messages.strings[0].as_py(), _LONGEST_MESSAGE))
+    return ", ".join(f"{name_text(name)} = {text}" for name, text in cells.items())

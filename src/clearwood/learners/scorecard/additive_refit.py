@@ -56,7 +56,7 @@ def refitted_terms(model: Additive, changes: Changes, trial: bool) -> Additive:
         binning = binnings[place] if index in mains else tally.binnings[place]
         if index in changes.placed:
             joined[index] = binning.axis.first + changes.placed[index]
-        elif index in mains and (line := _joined_bin(mains[index])):
+        elif index in mains and (line := joined_bin(mains[index])):
             joined[index] = line
         if index not in mains and not trial:
             changes.check_varies(index, weights[place])
@@ -97,7 +97,7 @@ def refitted_terms(model: Additive, changes: Changes, trial: bool) -> Additive:
     ).without_unused_levels()
 
 
-def _joined_bin(term: Term) -> int | None:
+def joined_bin(term: Term) -> int | None:
     """The ordinary bin that an earlier edit put the missing values in: it has the same figures."""
     [axis] = term.axes
     same = (term.scores == term.scores[MISSING]) & (term.errors == term.errors[MISSING])

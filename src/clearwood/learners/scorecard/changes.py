@@ -34,6 +34,8 @@ def fit_settings(model: Model) -> dict[str, Any]:
     while record:
         settings |= record.settings
         record = next((x for x in record.settings.values() if isinstance(x, FitRecord)), None)
+    if "min_samples_leaf" in settings:  # auto has one name for both
+        settings["min_samples_bin"] = settings["min_samples_leaf"]
     return settings
 
 
@@ -66,14 +68,14 @@ class Changes:
                 names = listing(schema.names[at] for at in wrong)
                 raise ClearwoodError(f"{problem.format(names)}. Take it out.")
         added = [at for at in dict.fromkeys([*add, *given]) if not used[at]]
-        if used.sum() + len(added) == len(drop) > 0:
+        if (used & (schema.kinds != Kind.TEXT.value)).sum() + len(added) == len(drop) > 0:
             names = listing(schema.names[at] for at in drop)
             raise ClearwoodError(
                 f"Dropping {names} would leave no column. Keep one, or add another."
             )
         named = by_column(schema, "bins", named_levels(bins))
         sample = _with_levels(
-            model, _class_weighted(model, sample), dict.fromkeys(added, ()) | named
+            model, class_weighted(model, sample), dict.fromkeys(added, ()) | named
         )
         fixed = fixed_bins(sample, bins)
         return cls(model, sample, fixed, placed_missing(sample, bins, fixed), added, drop)
@@ -98,7 +100,9 @@ class Changes:
         """The rows of one column, as a table of its own."""
         table = self.sample.table
         schema = replace(table.schema, columns=(table.schema.columns[index],), left_out=())
-        table = replace(table, schema=schema, values=np.ascontiguousarray(table.values[:, [index]]))
+        table = replace(
+            table, schema=schema, values=np.ascontiguousarray(table.values[:, [index]]), texts={}
+        )
         return replace(self.sample, table=table, whole_schema=None)
 
     def special_values(self, index: int) -> Any:
@@ -157,7 +161,7 @@ def _columns(schema: Schema, setting: str, given: Any) -> list[int]:
     return list(by_column(schema, setting, dict.fromkeys(names)))
 
 
-def _class_weighted(model: BinnedModel, sample: Sample) -> Sample:
+def class_weighted(model: BinnedModel, sample: Sample) -> Sample:
     """As in the fit. Balancing or resampling is repeated as the shares that the classes had."""
     if not model.rebalanced:
         return sample

@@ -141,7 +141,8 @@ def filled(
             kept.append((term, shared, column.place, bins))
         else:  # rounding left it flat
             base += term.scores[0]
-    kept.sort(key=lambda entry: -round(entry[0].importance, 6))
+    sources = [column.source or "" for column in card.schema.columns]  # words go last, together
+    kept.sort(key=lambda x: (sources[x[0].axes[0].column], -round(x[0].importance, 6)))
     lookups = {place: bins for _, _, place, bins in kept}
     card = replace(
         card,
@@ -152,7 +153,7 @@ def filled(
         multiplier=points.slope,
         constant=points.offset,
     )
-    return card, lookups
+    return card.with_words_from_zero(), lookups
 
 
 def with_average_points(

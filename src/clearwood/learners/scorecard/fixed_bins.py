@@ -29,6 +29,11 @@ def fixed_bins(sample: Sample, bins: Mapping[Any, Any] | None) -> dict[int, Arra
     fixed: dict[int, Array] = {}
     for index, given in by_column(schema, "bins", bins).items():
         column = schema.columns[index]
+        if column.kind is Kind.TEXT or column.source:
+            raise ClearwoodError(
+                f"bins names {column.source or column.name!r}, which is free text. Its lines are "
+                "words: add or drop those with edit."
+            )
         entries = _without_missing(_entries(column, given))
         if not _as_list(given):
             raise ClearwoodError(f"bins is empty for {column.name!r}. Give {_wanted(column)}.")

@@ -9,7 +9,7 @@ References
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -52,6 +52,8 @@ _ALL_CELLS, _FEWEST_CELLS = 1024, 16  # the cross table is of about so many cell
 @dataclass(frozen=True, kw_only=True)
 class ScorecardLearner:
     """Costs change only the decision: the probabilities stay those of the rows."""
+
+    brevity: ClassVar[float] = 1.0  # see CardLimits
 
     max_lines: int = USUAL_LINES
     max_columns: int | None = None
@@ -118,7 +120,9 @@ class ScorecardLearner:
                     terms, smooth.base[task.outputs], task.null[task.outputs]
                 )
                 most = self.max_columns or len(columns)
-                limits = CardLimits(self.max_lines, most, len(schema.columns))
+                # Words have earned their lines already, and each tells of only a few rows.
+                brevity = self.brevity * (schema.given == len(schema.columns))
+                limits = CardLimits(self.max_lines, most, len(schema.columns), brevity)
                 card, lookups = filled(card, rows, task, teacher, columns, limits, self.max_points)
             card = with_odds_intervals(card, task.likelihood.rows, lookups, fixed)
             full = card.size + 1 >= self.max_lines or len(card.terms) == self.max_columns

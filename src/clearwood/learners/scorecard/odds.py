@@ -73,7 +73,7 @@ def line_regression(
     references, count = [], 0
     for term, shared, entry in zip(card.terms, card.missing_lines, card.columns, strict=True):
         lines.append(count + np.r_[shared, 1 : len(term.scores)])
-        references.append(count + entry.bins[entry.reference])
+        references.append(count + entry.reference)
         count += len(term.scores)
     cells = [own[bins].astype(np.uint32) for own, bins in zip(lines, lookups.values(), strict=True)]
     # Every row is on one line of the first column, which can therefore carry the constant.

@@ -14,6 +14,7 @@ import numpy as np
 from clearwood.arrays import Array, Bools, Floats
 from clearwood.learners.scorecard.candidates import ColumnSteps
 from clearwood.learners.scorecard.sums import CellMoments, Imitation, numbered_across
+from clearwood.models.scorecard.lines import LACKS
 
 # At a stretch of 1 the widest column just fills the range of points. Beyond that its ends are
 # clipped, which pays where few rows are there.
@@ -126,7 +127,10 @@ def scaled_points(
 
 def hand_points(lines: Lines, imitation: Imitation, scores: Floats, most: int) -> Points:
     """At most ``most`` either way, with the multiplier and the constant that suit them."""
-    whole = small_points(scores[:, 0], lines.moments.covariance, lines.owners, lines.ordered, most)
+    pairs = zip(lines.columns, lines.of_bins, strict=True)
+    lacking = [of_bins[LACKS] for column, of_bins in pairs if column.is_word]
+    covariance, owners = lines.moments.covariance, lines.owners
+    whole = small_points(scores[:, 0], covariance, owners, lines.ordered, most, zeros=lacking)
     total = in_lowest_terms(whole, lines.owners, lines.known, most)[None].astype(np.float64)
     features = total @ lines.indicators(lines.of_bins)
     constant, slope = imitation.fit(features, lines.moments.pooled(total))
@@ -140,24 +144,29 @@ def small_points(
     ordered: Array,
     most: int,
     held: Floats | None = None,
+    zeros: Sequence[int] = (),
 ) -> Array:
     """Points from ``-most`` to ``most`` whose total correlates best with that of ``log_odds``.
 
     Each entry is a line of ``column``, and ``covariance`` is that of the lines' indicators.
     In each row (a, b) of ``ordered``, line a may not have more points than line b. ``held`` has
-    the points of whole columns that are settled already, and NaN for the other lines.
+    the points of whole columns that are settled already, and NaN for the other lines. The lines
+    in ``zeros`` are those of lacking a word, from which its points are measured.
     """
     same = column[:, None] == column
     lowest, highest = _extremes(log_odds, same)
     centred = log_odds - (lowest + highest) / 2
     held = np.full(len(column), np.nan) if held is None else held
+    for line in zeros:
+        centred[same[line]] -= centred[line]
     free = np.isnan(held)
-    if centred.max() < _FLAT:
+    climbs = free & ~np.isin(np.arange(len(column)), zeros)
+    if (widest := np.abs(centred).max()) < _FLAT:
         return np.nan_to_num(held).astype(np.int64)
-    stretched = np.outer(_STRETCHES, centred * most / centred.max())
+    stretched = np.outer(_STRETCHES, centred * most / widest)
     starts = np.concatenate([np.floor(stretched + offset) for offset in _OFFSETS])
     starts = np.unique(np.where(free, starts.clip(-most, most), held), axis=0)
-    points = _best_climb(starts, covariance, covariance @ log_odds, ordered, most, free)
+    points = _best_climb(starts, covariance, covariance @ log_odds, ordered, most, climbs)
     return np.where(free, _from_zero(points, same, most), points).astype(np.int64)
 
 

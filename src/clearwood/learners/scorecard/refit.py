@@ -6,6 +6,7 @@ its lines, which is far quicker than the first fit since it needs no teacher and
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -31,7 +32,7 @@ from clearwood.models.additive.model import Additive
 from clearwood.models.binned.conditions import bin_texts
 from clearwood.models.binned.terms import MISSING, Axis, Term
 from clearwood.models.scorecard.candidates import Candidate, best_first
-from clearwood.models.scorecard.lines import missing_line
+from clearwood.models.scorecard.lines import HAS, LACKS, missing_line
 from clearwood.models.scorecard.model import Scorecard
 
 __all__ = ["refit", "with_points"]
@@ -56,6 +57,11 @@ def refit(
     weights. A ``trial`` only measures a change, on part of the rows: it lets thin lines pass, and
     leaves out the passes that only a model to keep needs.
     """
+    if isinstance(model, Additive) and sample.table.texts:
+        from clearwood.learners.words.refit import refitted_with_words
+
+        again = partial(refit, bins=bins, trial=trial)
+        return refitted_with_words(model, sample, [*(add or ())], [*(drop or ())], bins, again)
     changes = Changes.of(model, sample, bins, add, drop)
     totals = changes.sample.class_totals
     if np.count_nonzero(totals) < 2 or (model.positive is not None and not totals[model.positive]):
@@ -80,6 +86,9 @@ def _refitted_card(card: Scorecard, changes: Changes, trial: bool) -> Scorecard:
     axes = {at: term.axes[0] for at, term in old.items() if at not in changes.dropped}
     shared = dict(zip(old, card.missing_lines, strict=True))
     for index in changes.added:
+        if index >= card.schema.given:
+            axes[index], shared[index] = Axis(index, np.array([0.5])), LACKS
+            continue
         if index in changes.fixed and directions.get(index) != AUTO:
             continue
         axes[index], line, way = learned_lines(
@@ -133,7 +142,8 @@ def _refitted_card(card: Scorecard, changes: Changes, trial: bool) -> Scorecard:
         pinned=frozenset(by_hand),
         pair_weights=None,
         odds_intervals=(),
-    ).with_line_points(by_hand)
+    )
+    fitted = fitted.with_words_from_zero().with_line_points(by_hand)
     if trial:
         return fitted
     lookups = {place: np.arange(grid.size) for place, grid in enumerate(grids)}
@@ -155,7 +165,10 @@ def _check_added(model: Scorecard | Additive, changes: Changes) -> None:
         ):
             continue
         why = "It tells nothing beside the other columns. Leave it out, or give its bins."
-        if direction := model.directions.get(index):
+        if index >= model.schema.given:
+            is_absent = not term.weights[HAS].any()
+            why = "No row has it." if is_absent else "It tells nothing beside the other lines."
+        elif direction := model.directions.get(index):
             why = (
                 f"The rows do not bear out its direction, {direction_name(direction)}. "
                 "Leave it out, or fit again without that direction."

@@ -17,7 +17,7 @@ from clearwood.learners.scorecard.regression import Regression, Solved
 from clearwood.learners.scorecard.sums import numbered_across
 from clearwood.models.binned.terms import MISSING, OTHER, Axis, Term
 from clearwood.models.binned.unknown import average_alone, mean_scores, with_unknown_bins
-from clearwood.models.scorecard.lines import missing_line
+from clearwood.models.scorecard.lines import LACKS, missing_line
 from clearwood.models.scorecard.model import Scorecard
 
 # Where a column's lines' own log odds have variance v, its prior has least + v (share + v). Lines
@@ -132,7 +132,8 @@ def refitted_points(
     scores = regression.scores(np.c_[0 * constant, fit.coefficients[:, 1:]]).T
     exact = (scores / slope).round(4)  # so that lines which are held level round alike
     if most:
-        points = _small_points(regression, fit, columns, bins, exact, slope, ordered, most)
+        words = [at for at, x in enumerate(columns) if x.axis.column >= card.schema.given]
+        points = _small_points(regression, fit, columns, bins, exact, slope, ordered, most, words)
     else:
         whole = np.concatenate(
             [_rounded(x, exact[at]) for x, at in zip(columns, bins, strict=True)]
@@ -236,6 +237,7 @@ def _small_points(
     slope: float,
     ordered: Array,
     most: int,
+    words: Sequence[int],
 ) -> Points:
     """As the learner's, but that a column with a pin is rounded on the scale that it has."""
     lines = np.concatenate([at[x.lines] for x, at in zip(columns, bins, strict=True)])
@@ -247,8 +249,9 @@ def _small_points(
     covariance = cross - np.outer(sums, sums) / sums[owners == 0].sum()
     held = np.array([bool(column.pins) for column in columns])[owners]
     settled = np.where(held, np.rint(exact[firsts, 0]).clip(-most, most), np.nan)
+    lacking = [lines[bins[at][LACKS]] for at in words]
     whole = small_points(
-        slope * exact[firsts, 0], covariance, owners, lines[ordered], most, settled
+        slope * exact[firsts, 0], covariance, owners, lines[ordered], most, settled, lacking
     )
     if not held.any():
         learned = np.concatenate([column.learned for column in columns])

@@ -25,7 +25,7 @@ from clearwood.learners.words.vocabulary import Vocabulary, as_evidence, thinned
 
 _RIDGE, _DAMPING = 0.3, 1.0  # on a chosen column's coefficient, and on a candidate's first step
 _SHORTLIST, _PATIENCE = 30, 4
-_FALSE_STARTS = 0.3  # among useless candidates, so many are expected to pass as the first
+_FALSE_STARTS = 0.1  # among useless candidates, so many are expected to pass as the first
 _CLEAR_SHARE = 0.25  # of all the log loss: a gain that passes, however few the rows
 _MOST_OTHER_STEPS, _MOST_LEVELS = 30, 20
 _QUANTILES = 0.1, 0.3, 0.5, 0.7, 0.9
@@ -46,7 +46,7 @@ def chosen_columns(sample: Sample, most: int, *, filled_to: int = 0) -> list[Col
     del parts
     start = _Fit.empty(candidates, Outcomes.of(sample))
     # The first must be the best of many by more than chance. Once it is, less is asked of the next.
-    chances = (_FALSE_STARTS * np.arange(1, most + 1) ** 2 / words).clip(max=0.5)
+    chances = (_FALSE_STARTS * np.arange(1, most + 1) ** 3 / words).clip(max=0.5)
     bars = (chdtri(classes - 1, chances) / 2).clip(max=_CLEAR_SHARE * start.now.loss)
     chosen = _stepwise(start, words, bars)
     if filled_to:

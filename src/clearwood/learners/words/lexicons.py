@@ -24,33 +24,34 @@ from clearwood.learners.words.regression import Outcomes, Regression
 from clearwood.learners.words.vocabulary import Vocabulary, as_evidence
 from clearwood.models.additive.model import Additive
 from clearwood.models.bayes.model import Bayes
+from clearwood.models.bayes.terms import word_logs
 from clearwood.models.impurity import entropy
-from clearwood.models.softmax import safe_log, softmax
+from clearwood.models.softmax import softmax
 
 _FOLDS, _LONG = 3, 20_000  # from so many rows, one of the folds is enough
 _PENALTIES = 4.0 ** np.arange(4, -2, -1)
 _MOST_PATTERNS = 5000
-_LEAST_GAIN, _CLEAR_SHARE = 2.0, 0.2  # in held-out log likelihood; or as a share of the loss
+_LEAST_GAIN, _CLEAR_SHARE = 4.0, 0.2  # in held-out log likelihood; or as a share of the loss
 _LEAST_FREEDOM = 0.05  # the prior variance of a pattern that tells nothing alone, against the mean
 _ROUGHLY = 0.01  # of the loss: a fit that only informs a choice stops at a step that gains less
 
 
 def with_word_counts(model: Bayes, sample: Sample) -> Bayes:
-    """Multinomial: a word's chance in a class is its share of the class's words, smoothed."""
+    """Multinomial. A rare word counts towards its class's total, and is then forgotten."""
     columns: list[Column] = []
     totals = sample.class_totals
     for name in sample.schema.text_columns:
-        if not len(vocabulary := Vocabulary.of(sample, name, "word")):
+        if not len(common := Vocabulary.of(sample, name, only_words=True)):
             continue
-        counts = vocabulary.counts.T @ _by_class(sample)
-        smoothed = counts + np.where(counts.any(axis=0), model.alpha, 1.0)
-        # A class with no rows borrows the commonest's words, so that none can make it win.
-        like = np.where(totals > 0, np.arange(len(totals)), totals.argmax())
-        scores = safe_log(smoothed / smoothed.sum(axis=0))[:, like]
-        left = entropy(softmax(vocabulary.counts @ scores + model.log_priors))
-        information = entropy(totals) * totals.sum() - sample.weights @ left
-        lexicon = Lexicon(vocabulary.patterns(), scores, counts, max(float(information), 0), True)
-        columns += Column.of_lexicon(name, lexicon)
+        split, by_class = sample.table.texts[name].words, _by_class(sample)
+        every = split.counts[sample.rows].T @ by_class
+        counts, size = common.counts.T @ by_class, int(every.any(axis=1).sum())
+        sums = tuple(every.sum(axis=0).tolist())
+        lexicon = Lexicon(common.patterns(), counts, counts, 0.0, True, size, sums)
+        scores = word_logs(lexicon, model.alpha, totals)
+        left = sample.weights @ entropy(softmax(common.counts @ scores + model.log_priors))
+        information = max(float(entropy(totals) * totals.sum() - left), 0.0)
+        columns += Column.of_lexicon(name, replace(lexicon, scores=scores, spread=information))
     return model.with_schema(model.schema.with_derived(columns))
 
 

@@ -1,7 +1,6 @@
 """The one step between free text and any learner, which then sees only yes-or-no columns."""
 
 from dataclasses import dataclass, replace
-from itertools import compress
 
 import numpy as np
 
@@ -9,9 +8,11 @@ from clearwood.data.sample import Sample
 from clearwood.learners.additive.learner import AdditiveLearner
 from clearwood.learners.bayes import NaiveBayes
 from clearwood.learners.learner import Learner
+from clearwood.learners.trace import record
 from clearwood.learners.words.choice import chosen_columns
 from clearwood.learners.words.lexicons import with_word_counts, with_word_scores
 from clearwood.models.model import Model
+from clearwood.models.words import without_unused_words
 
 _USUAL_WORDS, _MANY_WORDS = 40, 200
 _MOST_CELLS = 2**23  # of the columns of a learner that takes many words
@@ -29,7 +30,9 @@ class Worded:
             return with_word_counts(learner.fit(sample, rng), sample)
         if isinstance(learner, AdditiveLearner):
             return with_word_scores(learner.fit(sample, rng), sample, rng)
-        return without_unused_words(learner.fit(with_chosen_words(learner, sample), rng))
+        sample = with_chosen_words(learner, sample)
+        record(sample.schema)
+        return without_unused_words(learner.fit(sample, rng))
 
 
 def with_chosen_words(learner: object, sample: Sample) -> Sample:
@@ -38,6 +41,7 @@ def with_chosen_words(learner: object, sample: Sample) -> Sample:
     A black box ``takes_many_words``. Any other gets only those that beat chance, so that the rows
     which it holds out to prune do not vouch for words that were chosen on them by luck.
     """
+    sample = _without_blanks(sample)
     most = getattr(learner, "max_lines", _USUAL_WORDS)
     takes_many = getattr(learner, "takes_many_words", False)
     room = min(_MANY_WORDS, _MOST_CELLS // len(sample.table))
@@ -58,9 +62,3 @@ def _without_blanks(sample: Sample) -> Sample:
     values = table.values.copy(order="K")
     values[:, places] = 0
     return replace(sample, table=replace(table, values=values))
-
-
-def without_unused_words(model: Model) -> Model:
-    schema, given = model.schema, model.schema.given
-    kept = compress(schema.columns[given:], model.used_columns[given:])
-    return model.with_schema(schema.with_derived(kept))

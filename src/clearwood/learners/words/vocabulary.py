@@ -26,23 +26,19 @@ class Vocabulary:
     _places: Array  # in the split
 
     @classmethod
-    def of(cls, sample: Sample, source: str, kind: str | None = None) -> Self:
+    def of(cls, sample: Sample, source: str, *, only_words: bool = False) -> Self:
         messages = sample.table.texts[source]
-        split = messages.split
+        split = messages.words if only_words else messages.split
         counts = split.counts if len(sample) == len(messages) else split.counts[sample.rows]
         is_first = ~pd.Series(messages.keys[sample.rows]).duplicated().to_numpy()
         distinct = counts if is_first.all() else counts[is_first]
         holders = np.bincount(distinct.indices, minlength=counts.shape[1])
         kept = holders >= fewest_messages(int(is_first.sum()))
-        places = np.flatnonzero(kept if kind is None else kept & (split.patterns.kinds == kind))
+        places = np.flatnonzero(kept)
         return cls(source, counts if len(places) == len(kept) else counts[:, places], split, places)
 
     def __len__(self) -> int:
         return len(self._places)
-
-    @property
-    def kinds(self) -> Array:
-        return np.asarray(self._split.patterns.kinds[self._places])
 
     @property
     def present(self) -> csr_array:

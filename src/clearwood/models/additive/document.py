@@ -15,6 +15,7 @@ from clearwood.models.additive.text import (
 from clearwood.models.binned.conditions import term_name
 from clearwood.models.binned.document import effect_pictures, output_names
 from clearwood.models.text import amount_text
+from clearwood.models.words import lexicon_grids
 
 _MOST_LINES = 500
 
@@ -38,6 +39,7 @@ def additive_blocks(model: Additive) -> Iterator[Block]:
         yield Grid(
             "Term by term", headings, rows[:_MOST_LINES], MERGED + _left_out(rows), grouped=True
         )
+    yield from lexicon_grids(model.schema, output_names(model))
     yield from omissions(model, flat)
 
 

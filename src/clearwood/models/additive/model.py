@@ -21,7 +21,7 @@ from clearwood.models.additive.text import additive_text
 from clearwood.models.binned.document import unknown_sentences
 from clearwood.models.binned.model import BinnedModel
 from clearwood.models.state import State, require
-from clearwood.models.text import direction_sentences, name_text, rows_text
+from clearwood.models.text import columns_text, direction_sentences, name_text, rows_text
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -35,14 +35,15 @@ class Additive(BinnedModel):
 
     @property
     def size(self) -> int:
-        """The bins and cells that were learned from training rows."""
-        return sum(int((term.weights.any(axis=-1) & term.known).sum()) for term in self.terms)
+        """The bins and cells that were learned from training rows. A word counts as one."""
+        bins = sum(int((term.weights.any(axis=-1) & term.known).sum()) for term in self.terms)
+        return bins + sum(len(lexicon.patterns) for lexicon in self.schema.lexicons.values())
 
     @property
     def summary(self) -> str:
         pairs = sum(len(term.axes) == 2 for term in self.terms)
         parts = [
-            counted(len(self.terms) - pairs, "column"),
+            columns_text(self.schema, [t.axes[0].column for t in self.terms if len(t.axes) == 1]),
             *[counted(pairs, "pair")] * (pairs > 0),
         ]
         parts.append(rows_text(self.rows, self.class_totals.sum()))

@@ -22,6 +22,7 @@ from clearwood.models.text import (
     shortened,
     unused_sentences,
 )
+from clearwood.models.words import lexicon_lines
 
 _FLAT = 0.05  # log odds; a term that stays this near 0 is named but not printed
 MERGED = "Neighbouring bins with similar effects share a line, which shows their mean."
@@ -38,7 +39,7 @@ class Line(NamedTuple):
 
 def additive_text(model: BinnedModel) -> str:
     outputs = output_names(model)
-    lines = [start_text(model), MERGED]
+    lines = [start_text(model), *[MERGED] * (bool(model.terms) or not model.schema.lexicons)]
     terms, flat = ranked_terms(model)
     for term, share in terms:
         found = summary_lines(model, term)
@@ -48,6 +49,7 @@ def additive_text(model: BinnedModel) -> str:
         ]
         lines += ["", f"{term_name(model.schema, term)} (importance {percent_text(share)})"]
         lines += table_lines(["Bin", "Cases", *outputs], rows, "<>" + ">" * len(outputs))
+    lines += lexicon_lines(model.schema, outputs)
     for sentence in omissions(model, flat):
         lines += ["", sentence]
     return "\n".join(lines)
@@ -73,7 +75,8 @@ def start_text(model: BinnedModel) -> str:
 def ranked_terms(model: BinnedModel) -> tuple[list[tuple[Term, float]], list[Term]]:
     """The terms that matter, most important first, with their shares; and the nearly flat ones."""
     amounts = np.array([term.importance for term in model.terms])
-    shares, shown, flat = amounts / (amounts.sum() or 1.0), [], []
+    whole = amounts.sum() + sum(lexicon.spread for lexicon in model.schema.lexicons.values())
+    shares, shown, flat = amounts / (whole or 1.0), [], []
     for at in np.argsort(-amounts, kind="stable"):
         term = model.terms[at]
         if np.abs(model.slope * term.scores).max() > _FLAT:

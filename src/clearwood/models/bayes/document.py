@@ -12,6 +12,7 @@ from clearwood.models.bayes.text import normal_text, unused_lines
 from clearwood.models.risk_text import class_texts
 from clearwood.models.softmax import softmax
 from clearwood.models.text import amount_text, name_text, shares_text
+from clearwood.models.words import lexicon_grids
 
 _MOST_LEVELS, _MOST_LINES, _MOST_ACROSS = 20, 500, 4
 
@@ -27,6 +28,7 @@ def bayes_blocks(model: Bayes) -> Iterator[Block]:
         yield _levels_grid(model, levels)
     if normals := [term for term in terms if isinstance(term, GaussianTerm)]:
         yield _numbers_grid(model, normals)
+    yield from lexicon_grids(model.schema, list(map(name_text, model.schema.classes)))
     yield from unused_lines(model.schema, model.terms)
 
 

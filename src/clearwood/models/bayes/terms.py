@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from clearwood.arrays import Floats
+from clearwood.data.lexicon import Lexicon
 from clearwood.kernels.bayes import FARTHEST
+from clearwood.models.softmax import safe_log
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,3 +44,12 @@ class GaussianTerm:
         with np.errstate(over="ignore"):
             z = np.minimum(np.abs(values[:, None] - self.means) / self.deviations, FARTHEST)
         return np.where(np.isnan(z), 0.0, self.peaks - z**2 / 2)
+
+
+def word_logs(lexicon: Lexicon, alpha: float, class_totals: Floats) -> Floats:
+    """Word x class: the log of its share of the class's words, with ``alpha`` added to each."""
+    totals = np.array(lexicon.totals)
+    added = np.where(totals > 0, alpha, 1.0)
+    logs = safe_log((lexicon.weights + added) / (totals + added * lexicon.vocabulary))
+    # A class with no rows borrows the commonest's words, so that none can make it win.
+    return logs[:, np.where(class_totals > 0, np.arange(len(totals)), class_totals.argmax())]

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from clearwood.arrays import Floats
-from clearwood.data.schema import Column, Kind, Schema
+from clearwood.data.schema import Column, Kind, Level, Schema
 from clearwood.models.bayes.counts import Counts
 from clearwood.models.bayes.terms import GaussianTerm, LevelTerm
-from clearwood.models.text import DAY, name_text, unused_sentences, value_text
+from clearwood.models.text import DAY, column_text, name_text, unused_sentences, value_text
+from clearwood.models.words import lexicon_lines
 
 _KEY = "A level shows its probability within the class; a number, its mean ± standard deviation."
 
@@ -34,7 +35,7 @@ def bayes_table(
             lines.append([name, *(normal_text(column, *pair) for pair in pairs)])
         else:
             lines += [
-                [f"{name} = {name_text(level)}", *map(_share, np.exp(term.logs[code, present]))]
+                [_event(column, level), *map(_share, np.exp(term.logs[code, present]))]
                 for code, level in enumerate((0, 1) if column.binary else column.levels)
                 if counts.by_level(term.column, column)[code].any()
             ]
@@ -42,12 +43,21 @@ def bayes_table(
     table = [
         "   ".join([head.ljust(first), *map(str.rjust, rest, widths)]) for head, *rest in lines
     ]
-    return "\n".join([*table, "", _KEY, *unused_lines(schema, terms)])
+    words = lexicon_lines(schema, list(map(name_text, schema.classes)))
+    return "\n".join([*table, *["", _KEY] * bool(terms), *unused_lines(schema, terms), *words])
 
 
 def unused_lines(schema: Schema, terms: Sequence[LevelTerm | GaussianTerm]) -> list[str]:
     used = np.isin(np.arange(len(schema.columns)), [term.column for term in terms])
+    used[[schema.positions[name] for name in schema.lexicons]] = True
+    used[schema.sources[used]] = True
     return unused_sentences(schema, used, ", being constant or empty")
+
+
+def _event(column: Column, level: Level) -> str:
+    if column.pattern:
+        return column_text(column, holds=bool(level))
+    return f"{name_text(column.name)} = {name_text(level)}"
 
 
 def _share(share: float) -> str:

@@ -140,7 +140,7 @@ class Ensemble(Model):
         return "\n".join([*self.legend, *self._importance_lines(), "", *self._member_lines()])
 
     def _importance_lines(self) -> list[str]:
-        if not self.of_trees or not (importance := self.importances).any():
+        if not self.of_trees or not (importance := self.schema.by_source(self.importances)).any():
             return []
         used = np.argsort(-importance, kind="stable")[: np.count_nonzero(importance)]
         lines = [

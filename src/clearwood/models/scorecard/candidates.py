@@ -64,12 +64,15 @@ def marked(
     columns: Sequence[CardColumn], slope: float, correlations: Floats
 ) -> tuple[CardColumn, ...]:
     """With a remark on each column that runs against its event rates, or tells nothing alone."""
-    spreads = np.sqrt([np.cov(x.points[:, 0], aweights=x.rows, ddof=0) for x in columns])
+    sizes = (x.all_weights.sum(axis=1) for x in columns)
+    pairs = zip(columns, sizes, strict=True)
+    spreads = np.sqrt([np.cov(x.all_points[:, 0], aweights=rows, ddof=0) for x, rows in pairs])
     result = []
     for entry, own in zip(columns, correlations, strict=True):
         assert entry.positive is not None
-        contrary = agreement(slope * entry.points[:, 0], entry.weights, entry.positive) < 0
-        if not contrary and entry.evidence[1] >= LEAST_INFORMATION:
+        contrary = agreement(slope * entry.all_points[:, 0], entry.all_weights, entry.positive) < 0
+        # A word that few messages have may be decisive, though its information value is small.
+        if not contrary and (entry.evidence[1] >= LEAST_INFORMATION or entry.column.pattern):
             result.append(entry)
             continue
         remark = "runs against its event rates" if contrary else "little information alone"

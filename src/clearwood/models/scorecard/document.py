@@ -18,7 +18,7 @@ from clearwood.models.scorecard.text import (
     shown_totals,
     total_range,
 )
-from clearwood.models.text import amount_text, event_text, name_text, number_text
+from clearwood.models.text import amount_text, column_text, event_text, name_text, number_text
 
 _MOST_IN_MATRIX, _MOST_PAIRS = 12, 40
 _SET_ASIDE = {
@@ -32,9 +32,7 @@ _SET_ASIDE = {
 def scorecard_blocks(card: Scorecard) -> Iterator[Block]:
     yield from card.constraints
     yield _card_grid(card)
-    yield from (
-        f"Note on {name_text(e.column.name)}: {e.remark}." for e in card.columns if e.remark
-    )
+    yield from (f"Note on {column_text(e.column)}: {e.remark}." for e in card.columns if e.remark)
     if card.positive is not None:
         yield _risk_grid(card)
         yield from _odds_grid(card)
@@ -48,12 +46,13 @@ def _odds_grid(card: Scorecard) -> Iterator[Grid]:
         for count, at in enumerate(np.flatnonzero(~np.isnan(table[:, 0]))):
             ratio, low, high = (number_text(float(f"{x:.3g}")) for x in np.nan_to_num(table[at]))
             ends = "" if np.isnan(table[at, 1]) else f"{low} to {high}"
-            names = "" if count else name_text(entry.column.name), entry.texts[at]
-            ends = "reference" if at == entry.reference else ends
+            names = "" if count else name_text(entry.name), entry.texts[at]
+            ends = "reference" if entry.bins[at] == entry.reference else ends
             rows.append([*names, Figure(table[at, 0], ratio), Figure(table[at, 1], ends)])
     caption = (
         f"What a line's points do to the odds of {event_text(card.schema, card.positive)}, against "
-        "the column's commonest line and with the other columns held. The intervals are those of "
+        "the column's commonest line (or lacking a word) and with the other columns held. "
+        "The intervals are those of "
         "logistic regression on these lines, widened where the lines were chosen on the same rows. "
         "They take the rows to be independent. Points that an edit has moved have none. A ratio "
         "need not be a cause."
@@ -88,6 +87,8 @@ def _card_grid(card: Scorecard) -> Grid:
     is_weighted = bool(card.rebalanced) or not math.isclose(card.rows, card.class_totals.sum())
     headings = ["Column", "Line", *output_names(card), "Weight" if is_weighted else "Rows"]
     caption = "Add the points of one line for each column to the base."
+    if any(entry.column.pattern for entry in card.columns):
+        caption += " Of free text, add every line that holds."
     if card.positive is None:
         headings += [f"{headings[-1]} of {name}" for name in output_names(card)]
     else:
@@ -111,7 +112,7 @@ def _card_grid(card: Scorecard) -> Grid:
 
 def _line_rows(card: Scorecard, entry: CardColumn) -> Iterator[list[Cell]]:
     for at, (text, weight) in enumerate(zip(entry.texts, entry.rows, strict=True)):
-        row: list[Cell] = ["" if at else name_text(entry.column.name), text]
+        row: list[Cell] = ["" if at else name_text(entry.name), text]
         row += [*(Figure(each, str(each)) for each in entry.points[at]), _amount(weight)]
         if card.positive is None:
             row += map(_amount, entry.weights[at])

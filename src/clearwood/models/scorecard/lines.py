@@ -7,7 +7,8 @@ Siddiqi, N. (2006). Credit Risk Scorecards. Wiley.
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from clearwood.models.binned.conditions import bin_texts
 from clearwood.models.binned.terms import MISSING, OTHER, Axis, Term
 
 LEAST_INFORMATION = 0.02  # the information value below which a column is customarily left out
+LACKS, HAS = 1, 2  # the bins of a word
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,21 @@ class CardColumn:
     pinned: Bools  # whether its points were set by hand
     remark: str = ""  # why the column is hard to defend, if it is
     offsets: str = ""  # the name of the column whose points such a column corrects
+    lacking: Floats | None = None  # by class: the weight of the rows without a word, if it is one
+
+    @property
+    def name(self) -> str:
+        """That of the user's column."""
+        return self.column.source or self.column.name
+
+    @property
+    def all_weights(self) -> Floats:
+        """Line x class, and last the rows that lack a word, which have no line and no points."""
+        return self.weights if self.lacking is None else np.vstack([self.weights, self.lacking])
+
+    @property
+    def all_points(self) -> Array:
+        return self.points if self.lacking is None else np.vstack([self.points, 0 * self.points])
 
     @property
     def rows(self) -> Floats:
@@ -58,8 +75,10 @@ class CardColumn:
 
     @property
     def reference(self) -> int:
-        """The commonest line, which odds ratios are against."""
-        return int((self.rows * ~self.unknown).round(6).argmax())
+        """The bin that odds ratios are against: the commonest line's, or that of lacking a word."""
+        if self.lacking is not None:
+            return LACKS
+        return int(self.bins[(self.rows * ~self.unknown).round(6).argmax()])
 
     @property
     def rates(self) -> Floats:
@@ -71,7 +90,8 @@ class CardColumn:
     def evidence(self) -> tuple[Floats, float]:
         """Each line's weight of evidence, and the column's information value, for one output."""
         assert self.positive is not None
-        return evidence_of(self.weights, self.positive)
+        by_line, value = evidence_of(self.all_weights, self.positive)
+        return by_line[: len(self.texts)], value
 
 
 def evidence_of(weights: Floats, positive: int) -> tuple[Floats, float]:
@@ -129,6 +149,16 @@ def card_column(
     )
 
 
+def as_one_line(entry: CardColumn) -> CardColumn:
+    """A word's column, with only the line of the rows that have it."""
+    has = entry.bins == HAS
+    by_line: dict[str, Any] = {
+        name: x[has] for name, x in vars(entry).items() if isinstance(x, np.ndarray)
+    }
+    texts = [entry.texts[int(has.argmax())]]
+    return replace(entry, texts=texts, lacking=entry.weights[~has].sum(axis=0), **by_line)
+
+
 def card_frame(
     columns: Sequence[CardColumn], classes: Array | None, odds_ratios: Sequence[Floats]
 ) -> pd.DataFrame:
@@ -144,7 +174,7 @@ def card_frame(
             weights, value = entry.evidence
             parts += [weights, [value] * len(weights), *odds_ratios[at].T]
         lines += [
-            (entry.column.name, *line, entry.remark, entry.offsets)
+            (entry.name, *line, entry.remark, entry.offsets)
             for line in zip(*parts, entry.unknown, entry.pinned, strict=True)
         ]
     return pd.DataFrame(lines, columns=[*names, "unknown", "pinned", "remark", "offsets"])

@@ -19,8 +19,11 @@ from clearwood.models.binned.terms import MISSING
 from clearwood.models.binned.unknown import at_average_risk
 from clearwood.models.scorecard.candidates import Candidate, marked, points_correlations
 from clearwood.models.scorecard.lines import (
+    HAS,
+    LACKS,
     CardColumn,
     Scale,
+    as_one_line,
     card_column,
     card_frame,
     missing_line,
@@ -28,7 +31,13 @@ from clearwood.models.scorecard.lines import (
 from clearwood.models.scorecard.text import card_text, rounding_sentences, scale_sentences
 from clearwood.models.softmax import safe_log
 from clearwood.models.state import State, require
-from clearwood.models.text import direction_sentences, name_text, rows_text, wrapped_sets
+from clearwood.models.text import (
+    columns_text,
+    direction_sentences,
+    name_text,
+    rows_text,
+    wrapped_sets,
+)
 from clearwood.models.tiers import tier_lines
 from clearwood.models.unknown import Unknown
 
@@ -77,7 +86,8 @@ class Scorecard(BinnedModel):
 
         The lines that are ``unknown`` are for values that training did not see, and those that are
         ``pinned`` were set by hand. A column that is hard to defend has a ``remark``, and
-        ``offsets`` names the column whose points it corrects.
+        ``offsets`` names the column whose points it corrects. A word of free text has one
+        line, whose points go to the messages that have it.
 
         ``odds_ratio`` is what the line's points do to the odds of the event, against the column's
         commonest line. ``low`` and ``high`` are a 95% interval that allows for the lines having
@@ -91,7 +101,7 @@ class Scorecard(BinnedModel):
     def log_odds_ratios(self) -> list[Floats]:
         """By term and bin, against the commonest line. The card must have one output."""
         return [
-            self.slope * (term.scores[:, 0] - entry.points[entry.reference, 0])
+            self.slope * (term.scores[:, 0] - term.scores[entry.reference, 0])
             for term, entry in zip(self.terms, self.columns, strict=True)
         ]
 
@@ -107,7 +117,9 @@ class Scorecard(BinnedModel):
             table = np.column_stack([own, np.minimum(low, own), np.maximum(high, own)])
             # Whichever edit moved the points, the interval was not made for the new ones.
             moved = ~np.isclose(own, fitted, rtol=1e-3, atol=1e-5)
-            table[moved | entry.pinned | entry.pinned[entry.reference], 1:] = np.nan
+            table[moved | entry.pinned | entry.pinned[entry.bins == entry.reference].any(), 1:] = (
+                np.nan
+            )
             table[entry.unknown | (entry.rows == 0)] = np.nan
             tables.append(np.exp(table.clip(-700, 700)))
         return tables
@@ -149,6 +161,7 @@ class Scorecard(BinnedModel):
             card_column(self.schema, term, shared, self.positive, self.directions, self.pinned)
             for term, shared in zip(self.terms, self.missing_lines, strict=True)
         )
+        columns = tuple(as_one_line(x) if x.column.pattern else x for x in columns)
         if self.positive is None or self.pair_weights is None:
             return columns
         return marked(columns, self.slope, points_correlations(self.terms, self.pair_weights))
@@ -163,6 +176,28 @@ class Scorecard(BinnedModel):
         shared = map(missing_line, (term.axes[0] for term in card.terms), self.missing_lines)
         card = replace(card, missing_lines=tuple(shared))
         return card.with_line_points(self.pinned_points)
+
+    def with_words_from_zero(self) -> Self:
+        """With no points for lacking a word, which therefore needs no line. The base has them."""
+        terms, shared, base = list(self.terms), list(self.missing_lines), self.intercept
+        for at, term in enumerate(terms):
+            [axis] = term.axes
+            if axis.column >= self.schema.given:
+                scores, base = np.zeros_like(term.scores), base + term.scores[LACKS]
+                scores[HAS] = term.scores[HAS] - term.scores[LACKS]
+                if self.positive is None and (axis.column, HAS) not in self.pinned:
+                    scores[HAS] -= scores[HAS].min()  # only the differences between classes count
+                axes = (replace(axis, unknown=()),)
+                terms[at], shared[at] = (
+                    replace(term, axes=axes, scores=scores, averages=None),
+                    LACKS,
+                )
+        return replace(self, terms=tuple(terms), missing_lines=tuple(shared), intercept=base)
+
+    def with_schema(self, schema: Schema) -> Self:
+        places = self.schema.places_in(schema).tolist()
+        pinned = frozenset((places[column], at) for column, at in self.pinned)
+        return replace(super().with_schema(schema), pinned=pinned)
 
     @property
     def pinned_points(self) -> dict[tuple[int, int], Floats]:
@@ -186,7 +221,8 @@ class Scorecard(BinnedModel):
 
     @property
     def summary(self) -> str:
-        lines, columns = counted(self.size, "line"), counted(len(self.terms), "column")
+        lines = counted(self.size, "line")
+        columns = columns_text(self.schema, [term.axes[0].column for term in self.terms])
         rows = rows_text(self.rows, self.class_totals.sum())
         return f"Scorecard for {name_text(self.schema.target)}: {lines}, {columns}, {rows}"
 
@@ -237,6 +273,8 @@ class Scorecard(BinnedModel):
         for term, line in zip(terms, shared, strict=True):
             require(len(term.axes) == 1 and line in range(len(term.scores)), "line")
             require((term.scores[line] == term.scores[MISSING]).all(), "line of missing values")
+            if term.axes[0].column >= schema.given:
+                require(len(term.scores) == 3 and not term.scores[:HAS].any(), "line of a word")
         multiplier, constant = float(state["multiplier"]), float(state["constant"])
         scale = Scale(*map(float, state["scale"])) if state["scale"] else None
         require(math.isfinite(constant) and 0 < abs(multiplier) < math.inf, "scale")

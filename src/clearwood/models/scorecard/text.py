@@ -4,7 +4,7 @@ import textwrap
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
-from itertools import count, pairwise
+from itertools import count, groupby, pairwise
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from clearwood.models.binned.model import BinnedModel
 from clearwood.models.risk_text import class_text, fine_risk_text
 from clearwood.models.scorecard.lines import CardColumn, Scale
 from clearwood.models.softmax import softmax
-from clearwood.models.text import amount_text, event_text, name_text, number_text
+from clearwood.models.text import amount_text, column_text, event_text, name_text, number_text
 
 _BIN_WIDTH = 52  # a longer list of levels goes on to further lines
 _MOST_TOTALS, _TOTALS_ACROSS = 300, 11
@@ -78,11 +78,14 @@ def card_text(
         header = ["Line", "Points", amount, "Event rate"]
         rows = [["Start with", *base, "", ""]]
     labels = (f"[{row}] " * numbered for row in count())
-    for entry in columns:
-        rows += _column_rows(entry, len(header), card.unknown_words, labels)
+    groups = [list(group) for _, group in groupby(columns, lambda entry: entry.name)]
+    for group in groups:
+        rows.append([""] * len(header))
+        for entry in group:
+            rows += _column_rows(entry, len(header), card.unknown_words, labels)
     top, start, *table = table_lines(header, rows, "<" + ">" * (len(header) - 1))
     # A column's heading runs across the table, so it takes the place of an empty row.
-    headings = (f"\n{_heading(entry)}" for entry in columns)
+    headings = (f"\n{_heading(group[0])}" for group in groups)
     lines = [top, start, *(line if line.strip() else next(headings) for line in table)]
     if not card.terms:
         lines += [
@@ -101,6 +104,8 @@ def card_text(
 
 
 def _heading(entry: CardColumn) -> str:
+    if entry.column.pattern:
+        return f"{name_text(entry.name)} (add every line that holds)"
     notes = [] if entry.positive is None else [f"information value {entry.evidence[1]:.2f}"]
     if entry.direction:
         notes.append(_WAYS[entry.direction])
@@ -112,16 +117,22 @@ def _heading(entry: CardColumn) -> str:
 def _column_rows(
     entry: CardColumn, width: int, unknown_words: str, labels: Iterator[str]
 ) -> list[list[str]]:
-    rows = [[""] * width]
+    rows, texts = [], entry.texts
+    if entry.column.pattern:
+        texts = [column_text(entry.column) + (f" ({entry.remark})" if entry.remark else "")]
     texts = [
         f"{text} (set by hand)" if pinned else f"{text} ({unknown_words})" if unknown else text
-        for text, unknown, pinned in zip(entry.texts, entry.unknown, entry.pinned, strict=True)
+        for text, unknown, pinned in zip(texts, entry.unknown, entry.pinned, strict=True)
     ]
     for text, points, weight, rates in zip(
         texts, entry.points, entry.rows, entry.rates, strict=True
     ):
         first, *more = textwrap.wrap(
-            text, _BIN_WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+            text,
+            _BIN_WIDTH * (1 + bool(entry.column.pattern)),
+            subsequent_indent="  ",
+            break_long_words=False,
+            break_on_hyphens=False,
         )
         rows.append([next(labels) + first, *map(str, points), amount_text(weight)])
         if entry.positive is not None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from clearwood.errors import ClearwoodError, listing, suggestion
@@ -85,7 +86,9 @@ def _terms_of(model: BinnedModel, columns: Iterable[str] | str | None) -> list[T
         return list(model.terms)
     names = model.schema.names
     wanted = [columns] if isinstance(columns, str) else list(map(str, columns))
-    terms = [term for term in model.terms if all(names[a.column] in wanted for a in term.axes)]
+    is_wanted = np.isin(names, wanted)
+    is_wanted |= is_wanted[model.schema.sources]
+    terms = [term for term in model.terms if all(is_wanted[axis.column] for axis in term.axes)]
     for name in wanted:
         if name not in names:
             raise ClearwoodError(f"The model has no column {name!r}. {suggestion(name, names)}")

@@ -87,5 +87,6 @@ def held_out(evaluation: Evaluation) -> Any:
 def used_shares(subject: Any) -> Any:
     """A series by name, of the columns that count for anything."""
     model = as_model(subject)
-    shares = pd.Series(model.importances, model.schema.names)
+    schema = model.schema
+    shares = pd.Series(schema.by_source(model.importances), schema.names[: schema.given])
     return shares[shares > 0]
