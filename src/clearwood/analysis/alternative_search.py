@@ -100,15 +100,16 @@ class Search:
         compared = shares[..., self.standards]
         return np.fmin.reduce(compared, axis=-1) / np.fmax.reduce(compared, axis=-1).clip(1e-12)
 
-    def judged(self, model: Model, held: Sample, accept: float) -> tuple[float, float]:
-        """Its AUC, and its impact ratio when it accepts just that share, ties in proportion."""
+    def judged(self, model: Model, held: Sample, accept: float) -> Floats:
+        """Its AUC; then each group's share, when it accepts that of all, and ties in proportion."""
         probabilities, predicted = model.classify(held.table, held.rows)
         tested = Predictions.of(held.labels, predicted, probabilities, held.weights)
         _, events, others, places = tested.tally(self.positive)
         tied = events + others
         favoured = ((accept * tied.sum() - (tied.cumsum() - tied)) / tied).clip(0, 1)
-        ratio = self.lowest_ratio(self.shares(held, favoured[places]))
-        return class_auc(tested, self.positive), float(ratio)
+        return np.asarray(
+            np.r_[class_auc(tested, self.positive), self.shares(held, favoured[places])]
+        )
 
     def trials(
         self, recipes: Sequence[Recipe], sample: Sample, accept: float, n_jobs: int | None
@@ -131,7 +132,8 @@ class Search:
             figures = [self.judged(self.fit(recipe, own), held, accept) for own, held in folds]
         except ClearwoodError:  # a setting needs a column that was dropped
             figures = []
-        return pd.DataFrame(figures, columns=range(2), dtype=float).mean().to_numpy()
+        means = pd.DataFrame(figures, columns=range(1 + len(self.standards)), dtype=float).mean()
+        return means[0], self.lowest_ratio(means.to_numpy()[1:])
 
     def accepting(self, model: Model, held: Sample, accept: float) -> tuple[Model, bool]:
         """With the threshold that accepts that share of these rows, and whether ties allow it."""

@@ -130,7 +130,8 @@ class Dataset:
             rows = rng.choice(test, min(len(test), self.shuffled_rows), replace=False)
         # From the training rows, so that one test row will do.
         donors = self.table.take(_drawn(self.table, train, len(rows), rng))
-        importance = fold_importance(model, table, rows, donors.conform(table.schema).values)
+        wide = table.schema.with_derived(model.schema.columns[model.schema.given :])
+        importance = fold_importance(model, table.conform(wide), rows, donors.conform(wide).values)
         return result._replace(importance=importance)
 
     def run_resample(

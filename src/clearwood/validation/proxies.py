@@ -18,6 +18,7 @@ from clearwood.metrics.risk import class_auc
 from clearwood.models.text import name_text
 
 MOST_ROWS = 20_000
+_SEED = 918_273_645  # not 0, whose draws may be the very ones that gave a made-up table its groups
 _LEAST_AUC, _ALPHA = 0.55, 0.05
 _BINS, _MOST_GROUPS, _MOST_SHOWN, _MOST_NAMED = 10, 8, 10, 3
 
@@ -36,7 +37,7 @@ def find_proxies(
     values, weights = sample.table.values[sample.rows[some]], sample.weights[some]
     edges = quantiles(values, np.arange(1, _BINS) / _BINS)
     table, groups = Crosstab.of(values, schema.level_counts, edges), groups[some]
-    rng, cases = np.random.default_rng(0), sample.cases[some].round().clip(1, 1e15)
+    rng, cases = np.random.default_rng(_SEED), sample.cases[some].round().clip(1, 1e15)
     first = rng.binomial(cases.astype(np.int64), 0.5) / cases  # a row's counted cases are shared
     sizes = np.bincount(groups, weights)
     largest = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_GROUPS)]

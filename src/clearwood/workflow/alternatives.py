@@ -221,7 +221,8 @@ def _searched(
     is_ours = not isinstance(original, SklearnModel)
     suspects = list(proxies.sort_values("used", ascending=False, kind="stable").index)
     label, learner = schema.classes[positive], candidate.learner
-    ways = list(recipes(learner if is_ours else None, original.kind, label, suspects))
+    kind = "auto" if original.choice else original.kind  # which is too slow to fit so often
+    ways = list(recipes(learner if is_ours else None, kind, label, suspects))
     first = Recipe("original", learner, table=seen[0].table)
     tried = search.trials([first, *ways], own, share, learning.n_jobs)
     found = shortlisted(search, ways, tried, parts, share, tolerance)
