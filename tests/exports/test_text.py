@@ -113,6 +113,22 @@ def test_tiers_and_the_users_own_reasons(dialect):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
+def test_a_blank_is_refused_if_training_had_none(engine):
+    X = pd.DataFrame({"m": [f"{word} {at}" for at in range(50) for word in ("free", "lunch")]})
+    card = cw.ScorecardClassifier(text_features=["m"], unknown="refuse").fit(X, ["a", "b"] * 50)
+    frame = pd.DataFrame({"m": ["free", "\u200d", None, "", " \n\u3000"]})
+    assert_agrees(engine, card.model_, frame[:2])
+    if engine == "python":
+        for text in frame["m"][2:]:
+            with pytest.raises(ValueError, match="refuses"):
+                module_of(card)["predict"]({"m": text})
+            with pytest.raises(cw.ClearwoodError):
+                card.predict([{"m": text}])
+    else:
+        assert [row[0] for row in scored_in(engine, card, frame)[1][2:]] == [None] * 3
+
+
+@pytest.mark.parametrize("engine", ENGINES)
 def test_numbers_in_a_column_of_text(engine):
     assert_agrees(engine, fitted("bayes"), pd.DataFrame({"the message": [42, 7], "amount": 0.5}))
 

@@ -64,6 +64,8 @@ def leak_findings(sample: Sample) -> list[Finding]:
     schema, findings = sample.table.schema, []
     for index in np.flatnonzero(columns.stand_out(_STRONG, _PART)).tolist():
         name = schema.names[index]
+        if schema.columns[index].source is not None:  # a word was chosen for telling the class
+            continue
         if columns.tells_the_class(index):
             how = f"alone it gets {columns.right[index] / len(columns.labels):.1%} of rows right"
         elif (code := columns.marked_class(index)) is not None:
