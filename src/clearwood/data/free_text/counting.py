@@ -139,7 +139,7 @@ def count_words(texts: Any) -> tuple[Candidates, csr_array]:
 def count_given(texts: Any, patterns: Sequence[Pattern]) -> csr_array:
     """The counts of these patterns, which must differ from each other."""
     texts = as_texts(texts)
-    if texts.nbytes + len(texts) * (len(patterns) + 30) <= _SMALL or len(texts) == 1:
+    if texts.nbytes + (len(texts) - 1) * (len(patterns) + 30) <= _SMALL:
         rows = [list(map(Message(text).count, patterns)) for text in texts.to_pylist()]
         return csr_array(np.array(rows, np.float32).reshape(len(texts), len(patterns)))
     column = _Tokens.of(texts)

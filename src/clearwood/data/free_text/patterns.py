@@ -112,8 +112,11 @@ class Message:
             case "pair":
                 return self._pairs[pattern.value]
             case "prefix":
-                value = pattern.value
-                return value in self._joined and any(_starts(word, value) for word in self._words)
+                start = f" {pattern.value}"
+                at = self._joined.find(start)
+                while at >= 0 and not _starts(self._joined[at : at + len(start) + 1], start):
+                    at = self._joined.find(start, at + 1)
+                return at >= 0
             case "digits":
                 return self._longest_number >= pattern.number
             case "length":
@@ -150,7 +153,7 @@ class Message:
 
     @cached_property
     def _joined(self) -> str:
-        return " ".join(self._words)
+        return " ".join(["", *self._words])
 
     @cached_property
     def _longest_number(self) -> int:
