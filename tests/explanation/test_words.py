@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import numpy as np
 import pandas as pd
@@ -98,3 +99,17 @@ def test_copies_of_messages_are_told_from_equal_other_columns(rows):
     assert copy_groups(comparable(encode(X.assign(hour=X.index % 100), y))) is None
     twice = encode(pd.concat([X, X])[["message"]], pd.concat([y, y]))
     assert copy_groups(comparable(twice)).tolist() == [*range(400)] * 2
+
+
+@pytest.mark.parametrize(
+    "learner", [cw.ScorecardClassifier, cw.AdditiveClassifier, cw.NaiveBayesClassifier]
+)
+def test_validation_names_a_word_that_vanishes(learner, rows):
+    X, y = rows
+    model = learner().fit(X, y)
+    assert not cw.validate(model, X, y).stability["shifted"].any()
+    new = X.assign(message=X["message"].str.replace("prize", "pr1ze"))
+    table = cw.validate(model, new, y).stability
+    moves = " ".join(f"{name} {move}" for name, move in table["move"][table["shifted"]].items())
+    share = round(100 * X["message"].str.contains("prize").mean())
+    assert re.search(f'"priz[a-z]*"[a-z :]*{share}%? to 0', moves), moves

@@ -3,12 +3,15 @@
 import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from clearwood.arrays import Floats
 from clearwood.data.schema import Column, Kind, Label
+from clearwood.models.additive.model import Additive
+from clearwood.models.bayes.model import Bayes
 from clearwood.models.binned.conditions import bin_texts
 from clearwood.models.model import Model
 from clearwood.models.profile import LEAVES, MISSING, Histogram, level_digests
@@ -58,6 +61,7 @@ def column_distribution(
         names = [f"up to {limit}" for limit in limits[:1]] or ["(any value)"]
         names += [f"over {low}, up to {high}" for low, high in pairwise(limits)]
         names += [f"over {limit}" for limit in limits[-1:]]
+        names = ["no", "yes"] if column.pattern and len(names) == 2 else names
         names += [f"code {value_text(column, special)}" for special in old.specials]
     new = counts.by_bin / counts.by_bin.sum()
     return distribution(["(missing)", *names], old.shares, new, [*order, MISSING])
@@ -108,6 +112,8 @@ def column_move(
     """The one change that says most, in a few words."""
     total = counts.by_bin.sum()
     new = counts.by_bin / total
+    if column.pattern and len(shown) == 2:
+        return _change("share of rows", *shown.to_numpy()[1])[1]
     changes = [_change("missing", old.shares[MISSING], new[MISSING])]
     # A few rows in a bin that was empty can make most of the index.
     if not old.shares[MISSING] and new[MISSING] * math.log1p(2 * old.rows * new[MISSING]) > psi / 2:
@@ -135,6 +141,22 @@ def column_move(
             way = "another spread"  # it moved nearly as far the other way at another edge
         changes.append((size, f"{way}; {text}"))
     return max(changes, key=lambda change: change[0])[1]
+
+
+def word_move(model: Model, name: str, new: Floats) -> str:
+    """The pattern of a lexicon whose change since training moves the scores most.
+
+    ``new`` has each pattern's mean over the new rows.
+    """
+    lexicon = model.schema.lexicons[name]
+    totals = model.counts.totals if isinstance(model, Bayes) else cast(Additive, model).class_totals
+    old, scores = lexicon.weights.sum(axis=1) / totals.sum(), lexicon.scores
+    sizes = np.ptp(scores, axis=1) if scores.shape[1] > 1 else np.abs(scores[:, 0])
+    at = int((np.abs(new - old) * sizes).argmax())
+    what = lexicon.patterns[at].text("").strip()
+    if lexicon.counted:
+        return f"{what}: {100 * old[at]:.0f} to {100 * new[at]:.0f} times in 100 rows"
+    return _change(what, old[at], new[at])[1]
 
 
 def _rare_moves(

@@ -111,6 +111,7 @@ class Scored:
     profile: Profile | None
     counts: list[BinTotals]  # by column, in the bins of that profile
     lines: dict[int, Floats]  # the weight on the model's own lines, as in a profile
+    words: dict[str, Floats]  # by lexicon and pattern: the weight, as the lexicon has training's
     unknown_rows: int  # those with a value that training never saw
     unknown_columns: tuple[str, ...]  # where those values are
     drawn: Table  # some of the rows, drawn evenly, with their labels and weights
@@ -197,6 +198,7 @@ def score_rows(
     with_levels = [at for at, column in enumerate(schema.columns) if column.has_levels]
     unscored: list[Ints] = []
     labels, weights, counts, lines = [], [], list[BinTotals](), dict[int, Floats]()
+    words: dict[str, Floats] = {}
     unknown_rows, unknown_columns = 0, dict[str, None]()
     outputs: list[list[Output]] = [[] for _ in models]
     extras: dict[str, list[Coded]] = {}
@@ -231,6 +233,10 @@ def score_rows(
             counts = [a + b for a, b in zip(counts, found, strict=True)] if counts else found
             totals = line_totals(model, tables[0], weights[-1]) if profile.lines else {}
             lines = {key: own + lines.get(key, 0.0) for key, own in totals.items()}
+            for name, lexicon in schema.lexicons.items():
+                held = tables[0].texts[name].counts(lexicon.patterns)
+                held = held if lexicon.counted else held.sign()
+                words[name] = weights[-1] @ held + words.get(name, 0.0)
         # Each batch has level codes of its own, but the digests are the same in all.
         by_row = (by_code(own.digests, own.codes, np.nan) for own in levels.values())
         cells = pd.DataFrame(np.column_stack([tables[0].values, *by_row]), labels[-1], copy=False)
@@ -267,6 +273,7 @@ def score_rows(
         profile=profile,
         counts=counts,
         lines=lines,
+        words={name: own / unit for name, own in words.items()},
         unknown_rows=unknown_rows,
         unknown_columns=tuple(unknown_columns),
         drawn=replace(drawn, weights=draw.weights / sums.unit(kind or "counts"), weight_kind=kind),

@@ -18,6 +18,7 @@ from clearwood.validation.distributions import (
     column_move,
     largest_change,
     line_distribution,
+    word_move,
 )
 from clearwood.validation.effects import column_effect, line_effect
 from clearwood.validation.scoring import BinTotals, Output, Scored
@@ -104,6 +105,10 @@ def measure_stability(
             "used": used[at],
             "move": column_move(column, old, counts, shown, used[at], index.psi) if notable else "",
         }
+        is_training = model.profile and profile in (model.profile, model.profile.reweighted)
+        if notable and column.lexicon and is_training:
+            new = scored.words[str(column.source)] / scored.weights.sum()
+            records[at]["move"] = word_move(model, str(column.source), new)
     lines = _line_indexes(model, profile, scored) if trusted else {}
     pvalues = [*(each["pvalue"] for each in records.values()), *(i.pvalue for i in lines.values())]
     adjusted = iter(adjusted_pvalues(pvalues).tolist())
