@@ -20,6 +20,12 @@ document.addEventListener("keydown", (event) => {
   next.focus();
 });
 
+// Escape leads back from the side to what is selected in the middle.
+document.addEventListener("keydown", ({ target, key }) => {
+  if (key !== "Escape" || !target.closest("#side")) return;
+  document.querySelector(".node[aria-selected=true], .entry[aria-current=true] [data-item]")?.focus();
+});
+
 function filter() {
   const sought = document.getElementById("find-level")?.value.toLowerCase() ?? "";
   for (const level of document.querySelectorAll(".chip")) level.hidden = !level.textContent.toLowerCase().includes(sought);

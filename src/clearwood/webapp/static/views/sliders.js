@@ -68,9 +68,9 @@ document.addEventListener("workbench:drawn", () => {
 });
 
 document.addEventListener("pointerdown", (event) => {
+  commit(); // before a click can put another column's sliders in its place
   const slider = event.target.closest(".track [role=slider]");
   if (!slider || event.button !== 0 || event.target.matches(".remove")) return;
-  commit();
   const box = slider.getBoundingClientRect();
   dragged = { id: slider.id, grip: event.clientX - box.x - box.width / 2 };
 });
