@@ -7,7 +7,7 @@ PARALLEL := -n 2 --dist worksteal
 
 demo: .venv/demo.ready
 	mkdir -p build
-	$(BIN)/clearwood fit examples/penguins.csv --target species \
+	$(BIN)/clearwood fit examples/penguins.csv --target species --learner auto \
 		-o build/penguins.model --report build/penguins.html
 	$(BIN)/clearwood predict build/penguins.model examples/penguins.csv -o build/predictions.csv
 

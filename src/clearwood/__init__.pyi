@@ -1,4 +1,5 @@
 # The public names. lazy_loader reads this file, and imports each name when it is first used.
+from .analysis.alternatives import Alternatives as Alternatives
 from .analysis.bins import ColumnBins as ColumnBins
 from .analysis.strategy import Strategy as Strategy
 from .checks import Finding as Finding
@@ -57,8 +58,11 @@ from .session import Session as Session
 from .validation import Validation as Validation
 from .webapp.launch import Workbench as Workbench
 from .webapp.launch import workbench as workbench
+from .workflow.alternatives import alternatives as alternatives
 from .workflow.analysing import bin_columns as bin_columns
 from .workflow.analysing import strategy as strategy
+from .workflow.distilling import Distillation as Distillation
+from .workflow.distilling import distil as distil
 from .workflow.editing import edit as edit
 from .workflow.evaluating import compare as compare
 from .workflow.evaluating import evaluate as evaluate

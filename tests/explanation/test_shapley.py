@@ -9,6 +9,7 @@ import pytest
 from scipy.special import logit
 
 import clearwood as cw
+from benchmarks.explaining import for_shap
 from clearwood.kernels.nodes import BLEND
 from clearwood.models.conditions import holds
 from clearwood.models.conditions import tested_values as values_tested
@@ -93,20 +94,6 @@ def test_trees_match_the_definition(name, classes):
     np.testing.assert_allclose(found.sum(axis=1), model.predict_proba(rows)[:, 1], atol=1e-12)
 
 
-def for_shap(tree, vote):
-    first, inner = tree.nodes["first"], ~tree.is_leaf
-    left = np.where(inner, first, -1)
-    return {
-        "children_left": left,
-        "children_right": np.where(inner, first + 1, -1),
-        "children_default": left,
-        "features": np.where(inner, tree.nodes["column"], -2),
-        "thresholds": np.append(tree.pool, 0)[tree.nodes["start"]],
-        "values": vote * tree.shares[:, 1:],
-        "node_sample_weight": tree.weights,
-    }
-
-
 @pytest.mark.slow
 def test_a_deep_forest_matches_shap():
     shap = pytest.importorskip("shap")
@@ -114,8 +101,8 @@ def test_a_deep_forest_matches_shap():
     X = rng.normal(size=(1500, 25))
     y = X[:, :6].sum(axis=1) + rng.normal(size=len(X)) > 0
     forest = cw.RandomForestClassifier(n_estimators=5, random_state=0).fit(X, y).model_
-    peer = shap.TreeExplainer({"trees": [for_shap(tree, 1 / 5) for tree in forest.members]})
-    found = cw.contributions(forest, X[:100], positive=True)
+    peer = shap.TreeExplainer(for_shap(forest))
+    found = cw.contributions(forest, X[:100])
     np.testing.assert_allclose(found.iloc[:, :-1], peer.shap_values(X[:100]), atol=1e-10)
 
 

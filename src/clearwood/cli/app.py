@@ -28,6 +28,7 @@ _COMMANDS = (
     "evaluate",
     "compare",
     "validate",
+    "alternatives",
     "explain",
     "steps",
     "export",

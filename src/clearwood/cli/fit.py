@@ -16,6 +16,7 @@ from clearwood.cli.options import (
 )
 from clearwood.cli.parsing import arguments
 from clearwood.cli.terminal import print_json, print_note, print_text
+from clearwood.errors import ClearwoodError
 from clearwood.learners.names import DEFAULT, FACTORIES, MOST_ROWS_TO_FOLD
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Save the model here.")]
@@ -48,6 +49,29 @@ Repeats = Annotated[
     int | None,
     typer.Option(metavar="N", rich_help_panel="Estimating", help="For --method; optimism has 200."),
 ]
+_COPYING = "Copying another model"
+Teacher = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COL",
+        rich_help_panel=_COPYING,
+        help="Learn this column of scores, or a saved model's risks, in place of the outcome.",
+    ),
+]
+Scale = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", rich_help_panel=_COPYING, help="What it is: risk, percent or points."
+    ),
+]
+Direction = Annotated[
+    str | None,
+    typer.Option(
+        metavar="WAY",
+        rich_help_panel=_COPYING,
+        help="rising, if a higher score is a higher risk, or else falling.",
+    ),
+]
 
 
 def fit(
@@ -55,6 +79,9 @@ def fit(
     reading: TableFlags,
     learning: LearnFlags,
     learner: OptionalLearner = None,
+    teacher: Teacher = None,
+    scale: Scale = None,
+    direction: Direction = None,
     output: Output = None,
     estimate: Estimate = True,
     method: Method = None,
@@ -75,6 +102,10 @@ def fit(
 
     flags = {"learner": learner, "estimate": estimate, "groups": groups, "time": time}
     flags |= {"method": method, "repeats": repeats}
+    if teacher is not None:
+        flags |= {"teacher": teacher, "scale": scale, "direction": direction}
+    elif scale or direction:
+        raise ClearwoodError("--scale and --direction say how --teacher is read. Give it too.")
     options = arguments(reading, learning, output=output, report=report, cluster=cluster, **flags)
     target = options.pop("target", None)
     result = clearwood.fit(data, target, on_model=None if as_json else show, **options)

@@ -41,6 +41,7 @@ def fit(
     target: Any,
     *,
     learner: Any = None,
+    teacher: Any = None,
     estimate: bool = True,
     method: str | None = None,
     repeats: int | None = None,
@@ -65,6 +66,9 @@ def fit(
     learner : str or estimator, default=None
         A name or an estimator, which is not changed. ``"auto"`` gives the best model that fits on a
         page. None is the tree ``"compact"``, or ``"cart"`` on a cluster.
+    teacher : str or fitted classifier, default=None
+        A column of scores, or a model, to make a readable copy of. The result is that of
+        :func:`distil`, whose ``scale`` and ``direction`` it takes. ``target`` may then be None.
     estimate : bool, default=True
         Whether to cross-validate the learner. Above 10,000 rows, a holdout is used.
     method : str, default=None
@@ -141,6 +145,19 @@ def fit(
     >>> fitted.model.size, fitted.evaluation.metrics["accuracy"] > 0.9
     (3, True)
     """
+    if teacher is not None:
+        from clearwood.workflow.distilling import distil
+
+        for name, value in {"method": method, "repeats": repeats, "cluster": cluster}.items():
+            if value is not None:
+                raise ClearwoodError(
+                    f"A copy is made in memory, and is measured on a holdout. Leave {flag(name)} "
+                    f"or {flag('teacher')} out."
+                )
+        options |= {"groups": groups, "time": time, "output": output, "report": report}
+        return distil(
+            teacher, data, target, learner="auto" if learner is None else learner, **options
+        )
     reading, learning = grouped(options, TableOptions, LearnOptions)
     reading, how = with_declarations(reading, [learner]), EstimateOptions(groups=groups, time=time)
     if (asked := method is not None or repeats is not None) and not estimate:
