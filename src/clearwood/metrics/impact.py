@@ -48,4 +48,4 @@ def _lower_ends(shares: Floats, sizes: Floats, tail: float) -> Floats:
     root = np.sqrt((product**2 - above * high * (2 * shares - high)).clip(0))
     ends = np.divide(above, product + root, out=np.zeros_like(root), where=product + root > 0)
     np.fill_diagonal(ends, 1)
-    return ends
+    return np.asarray(ends)
