@@ -253,7 +253,7 @@ def test_cost_is_tested_when_only_the_other_model_has_costs(card, draw):
 def test_batches_change_nothing(card, draw, monkeypatch):
     X, y = draw(3_500)
     whole = cw.validate(card, X, y, by="purpose")
-    monkeypatch.setattr("clearwood.validation.api._BATCH_CELLS", 1)
+    monkeypatch.setattr("clearwood.validation.inputs._BATCH_CELLS", 1)
     assert str(cw.validate(card, X, y, by="purpose")) == str(whole)
 
 
@@ -295,7 +295,7 @@ def test_a_leak_that_the_model_uses_starts_the_verdict(tree, draw):
 
 
 def test_what_predict_warns_of_is_noted_once(training, draw, monkeypatch):
-    monkeypatch.setattr("clearwood.validation.api._BATCH_CELLS", 1)
+    monkeypatch.setattr("clearwood.validation.inputs._BATCH_CELLS", 1)
     X, y = draw(2_500)
     X = X.assign(purpose=X["purpose"].astype(object).str.upper()).reindex(range(2_503))
     result = cw.validate(cw.NaiveBayesClassifier().fit(*training), X, y.reindex(X.index))

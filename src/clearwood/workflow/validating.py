@@ -23,7 +23,7 @@ from clearwood.io.options import names_meant
 from clearwood.models.model import Model
 from clearwood.parallel import progress
 from clearwood.scorers import own_model
-from clearwood.validation.api import weight_column
+from clearwood.validation.inputs import weight_column
 from clearwood.validation.results import Validation
 from clearwood.validation.scoring import Batches, RowsToScore
 from clearwood.workflow.options import (
