@@ -95,7 +95,7 @@ def encode(
             continue
         column, encoded = learn_column(name, series, nominal=at in nominal, order=orders.get(at))
         only_one_left = not columns and at == width - 1
-        if name == schema.target and not only_one_left and _same_groups(encoded, codes):
+        if name == schema.target and not only_one_left and same_groups(encoded, codes):
             warn(f"Left out the column {name!r}, which is the target itself. Drop it from X.")
             left_out.append((at, name))
             continue
@@ -250,7 +250,7 @@ def _read(
     return values, unseen
 
 
-def _same_groups(values: Floats, codes: Ints) -> bool:
+def same_groups(values: Floats, codes: Ints) -> bool:
     """Whether a column is the labels, however either is spelled."""
     known = codes != UNLABELLED
     return np.array_equal(pd.factorize(values[known])[0], pd.factorize(codes[known])[0])

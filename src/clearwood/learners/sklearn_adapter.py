@@ -85,7 +85,7 @@ class SklearnLearner:
         encodes = (hasattr(p, "steps") or hasattr(p, "categorical_features") for p in parts)
         if self.learn_inputs is None and any(encodes):
             try:
-                return self._fit_sample(sample, _decoded_rows, rng)
+                return self._fit_sample(sample, decoded_rows, rng)
             except (ValueError, TypeError) as error:  # it may be a pipeline for numbers only
                 refusal = error
         try:
@@ -159,7 +159,7 @@ def _fit(
     if weights is not None and not is_frozen(estimator):
         if (key := _weight_parameter(estimator)) is None:
             raise ClearwoodError(
-                f"{type(_final_step(estimator)).__name__} takes no weights. "
+                f"{type(final_step(estimator)).__name__} takes no weights. "
                 "Leave out sample_weight, or that estimator."
             )
         extra[key] = weights
@@ -177,14 +177,14 @@ def _explaining(failure: str) -> Iterator[None]:
         raise ClearwoodError(f"{failure}: {error}") from error
 
 
-def _final_step(estimator: Any) -> Any:
+def final_step(estimator: Any) -> Any:
     """The classifier at the end of a pipeline, or the one that a fitted search chose."""
     if is_frozen(estimator):
-        return _final_step(estimator.estimator)
+        return final_step(estimator.estimator)
     if hasattr(estimator, "steps"):
-        return _final_step(estimator.steps[-1][1])
+        return final_step(estimator.steps[-1][1])
     if hasattr(estimator, "best_estimator_"):
-        return _final_step(estimator.best_estimator_)
+        return final_step(estimator.best_estimator_)
     return estimator
 
 
@@ -250,7 +250,7 @@ def _raw_rows(table: Table, rows: Ints) -> Any:
     return _safe_indexing(indexable(table.X)[0], rows)
 
 
-def _decoded_rows(table: Table, rows: Ints) -> Any:
+def decoded_rows(table: Table, rows: Ints) -> Any:
     """The rows in the user's names and levels. A column that was left out holds empty text."""
     schema, values = table.schema, table.values[rows]
     if not schema.named and not schema.left_out and (schema.kinds == Kind.NUMERIC.value).all():
@@ -323,12 +323,12 @@ class SklearnModel(Model):
 
     @property
     def summary(self) -> str:
-        return f"{type(_final_step(self.estimator)).__name__} for {name_text(self.schema.target)}"
+        return f"{type(final_step(self.estimator)).__name__} for {name_text(self.schema.target)}"
 
     @property
     def inner_size(self) -> tuple[int | None, tuple[str, str] | None, str]:
         """The classifier's size, its unit (None for leaves) and kind, where it has a size."""
-        estimator = _final_step(self.estimator)
+        estimator = final_step(self.estimator)
         if isinstance(model := getattr(estimator, "model_", None), Model) and model.size:
             return model.size, model.size_unit, model.kind
         if hasattr(estimator, "get_n_leaves"):

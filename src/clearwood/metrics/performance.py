@@ -127,7 +127,8 @@ class Performance:
 
     @property
     def real_confusion(self) -> Floats:
-        return self.tested.confusion / (len(self.tested) / len(np.unique(self.tested.items)))
+        items = np.count_nonzero(np.bincount(self.tested.items))
+        return self.tested.confusion / (len(self.tested) / items)
 
     @property
     def per_class(self) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from clearwood.data.schema import Column, Kind, Label
 from clearwood.data.table import UNLABELLED, Table
 from clearwood.data.target import read_classes
 from clearwood.errors import ClearwoodError, counted, listing
-from clearwood.learners.sklearn_adapter import _decoded_rows, _final_step
+from clearwood.learners.sklearn_adapter import decoded_rows, final_step
 from clearwood.models.text import name_text
 from clearwood.scorers.external import External, named_frame
 
@@ -47,7 +47,7 @@ class Classifier(External):
     def classify(self, table: Table, rows: Ints | None = None) -> tuple[Floats, Ints]:
         rows = table.all_rows if rows is None else rows
         if self.source is None:
-            return self.classify_rows(_decoded_rows(table, rows))
+            return self.classify_rows(decoded_rows(table, rows))
         places = zip(self.inputs, table.values[rows].T.astype(np.intp), strict=True)
         cells = {name: self.source[name].take(at).reset_index(drop=True) for name, at in places}
         return self.classify_rows(pd.DataFrame(cells, copy=False))
@@ -71,7 +71,7 @@ class Classifier(External):
                 raise _lacking(self.estimator, absent)
             frame = frame.set_axis(self.inputs, axis=1)
         rows, fitted = frame[list(self.inputs)], _fitted_names(self.estimator)
-        booster = getattr(_final_step(self.estimator), "booster_", None)
+        booster = getattr(final_step(self.estimator), "booster_", None)
         is_pipeline = hasattr(self.estimator, "steps")
         if getattr(booster, "pandas_categorical", None) and not is_pipeline:
             # LightGBM takes levels only as categories, and a file has them as text.
@@ -136,7 +136,7 @@ class Classifier(External):
 
 
 def estimator_name(estimator: Any) -> str:
-    return type(_final_step(estimator)).__name__
+    return type(final_step(estimator)).__name__
 
 
 def fitted_classes(estimator: Any) -> list[Label] | None:

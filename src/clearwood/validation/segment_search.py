@@ -21,7 +21,7 @@ from clearwood.data.binning import distinct, encode_column, quantile_edges
 from clearwood.data.schema import Column, Kind
 from clearwood.data.table import Table
 from clearwood.kernels.histogram import add_node, new_counter
-from clearwood.learners.additive.bins import _round_date
+from clearwood.learners.additive.bins import round_date
 from clearwood.learners.trees.thresholds import short_cut
 from clearwood.metrics.bands import ODDS_LIMIT
 from clearwood.models.conditions import Condition, Interval, IsMissing, OneOf
@@ -248,7 +248,7 @@ class Search:
         ends = {side: at for side, at in ends.items() if 0 <= at < len(keys) - 1}
         found = Interval(column, or_missing=or_missing)
         found = replace(found, **{side: keys[at] for side, at in ends.items()})
-        cut = _round_date if column.kind is Kind.DATE else short_cut
+        cut = round_date if column.kind is Kind.DATE else short_cut
         known = np.unique(every[~np.isnan(every)])
         for side, at in ends.items():
             choices = {}

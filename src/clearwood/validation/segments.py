@@ -19,7 +19,7 @@ from clearwood.checks.counters import counter_columns
 from clearwood.checks.leaks import leak_findings
 from clearwood.data.binning import distinct, quantile_edges
 from clearwood.data.columns import binary_columns
-from clearwood.data.encode import _same_groups
+from clearwood.data.encode import same_groups
 from clearwood.data.sample import Sample, spread
 from clearwood.data.table import Table
 from clearwood.errors import counted, listing
@@ -36,7 +36,8 @@ _FOLDS, _LARGEST_SHARE = 4, 2 / 3
 _LEAST_VALUE = -2.0  # on all the rows; a group that is worth less is not put to the test
 _MOST_SEGMENTS, _MOST_CLASSES = 5, 10
 _MOST_CELLS, _MOST_SEARCHED_CELLS, _MOST_SEARCHED, _FEWEST_KEPT = 2**25, 2**21, 100_000, 10_000
-_BEAM, _ROWS_PER_BEAM = 24, 400
+# Few rows can confirm only what a narrow beam finds, and many make a wide one slow.
+_BEAM, _ROWS_PER_BEAM, _BEAM_ROWS = 24, 400, 600_000
 _SCORE_BINS = 250
 COLUMNS = (
     *("conditions", "rows", "predicted", "observed", "observed_low", "observed_high"),
@@ -131,7 +132,7 @@ def _searchable(table: Table, weights: Floats) -> tuple[Table, list[str]]:
     values, labels = table.values[some], table.labels[some]
     first = Table(schema, table.values[:_FEWEST_KEPT])
     leaks = {each.column for each in leak_findings(Sample.of(Table(schema, values, labels)))}
-    leaks |= {n for n, own in zip(schema.names, values.T, strict=True) if _same_groups(own, labels)}
+    leaks |= {n for n, own in zip(schema.names, values.T, strict=True) if same_groups(own, labels)}
     counters, binary = counter_columns(first), binary_columns(schema, table.values)
     leaks -= {schema.names[at] for at in counters}
     kept = [at for at, name in enumerate(schema.names) if name not in leaks and at not in counters]
@@ -188,7 +189,8 @@ class _Finder:
         cases = np.rint(weights * is_counts).clip(1, 2**53).astype(np.int64)
         self.binned = BinnedRows(Table(table.schema, table.values[self.rows]), cases.astype(float))
         self.folds = weights * rng.multinomial(cases, [1 / _FOLDS] * _FOLDS).T / cases
-        self.width = int(np.clip(weights.sum() / _ROWS_PER_BEAM / len(events) ** 0.5, 2, _BEAM))
+        width = min(weights.sum() / _ROWS_PER_BEAM, _BEAM, _BEAM_ROWS / len(weights))
+        self.width = max(int(width / len(events) ** 0.5), 2)
         self.rest = np.ones(len(table), bool)
         self.usual: dict[_Event, Floats] = {}
 

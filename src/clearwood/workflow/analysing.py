@@ -22,7 +22,7 @@ from clearwood.learners.settings import check_by_column, check_number, check_who
 from clearwood.models.decision import cost_matrix
 from clearwood.models.model import Model
 from clearwood.models.text import event_text
-from clearwood.validation.api import weight_column
+from clearwood.validation.inputs import weight_column
 from clearwood.workflow.learners import cost_table
 from clearwood.workflow.options import EstimateOptions, TableOptions, flag, grouped
 from clearwood.workflow.reading import in_memory, read_model

@@ -74,7 +74,7 @@ def _cuts(values: Floats, weights: Floats, bins: int, is_date: bool) -> Floats:
         firsts = lasts = np.arange(len(values) - 1)
     else:
         firsts, lasts = _windows(weights, bins)
-    cut = _round_date if is_date else short_cut
+    cut = round_date if is_date else short_cut
     return np.unique([cut(values[a : b + 2]) for a, b in zip(firsts, lasts, strict=True)])
 
 
@@ -110,7 +110,7 @@ def _capped(weights: Floats, bins: int) -> Floats:
     return capped
 
 
-def _round_date(seconds: Floats) -> float:
+def round_date(seconds: Floats) -> float:
     """A midnight where there is one in reach, and else a whole hour, minute or second."""
     low, high = float(seconds[0]), float(seconds[-1])
     for unit in DAY, 3600, 60, 1:
