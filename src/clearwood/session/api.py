@@ -13,7 +13,7 @@ from clearwood.errors import ClearwoodError
 from clearwood.io.options import several
 from clearwood.models.model import Model
 from clearwood.models.text import value_text
-from clearwood.session import cards, decisions, leaving, trees, views
+from clearwood.session import cards, columns, decisions, leaving, trees, views, words
 from clearwood.session.jobs import cancellable
 from clearwood.session.opening import Opened, last_upload, page_of
 from clearwood.session.scores import held_sample
@@ -124,8 +124,8 @@ class Session(Work):
 
         ``learner`` is ``"tree"``, ``"card"`` or ``"additive"``. It is fitted unless it is to be
         ``empty``, or a saved ``model`` is given. ``kinds`` corrects columns to ``"nominal"``,
-        ``"numeric"`` or a list of levels in order. ``holdout=False`` learns from every row, as
-        is done unasked with fewer than 30. The rest are as in :func:`fit`.
+        ``"numeric"``, ``"text"`` or a list of levels in order. ``holdout=False`` learns from every
+        row, as is done unasked with fewer than 30. The rest are as in :func:`fit`.
         """
         options = {name: x for name, x in locals().items() if name not in ("self", "revision")}
         return self._begin(*self._checked(**options), revision)
@@ -205,31 +205,38 @@ class Session(Work):
         """Every node."""
         now = self._now()
         labels = tuple(map(str, now.model.schema.classes))
-        return views.TreeView(now.revision, labels, labels[now.model.positive_class], _nodes(now))
+        return views.TreeView(
+            now.revision, labels, labels[now.model.positive_class], trees.nodes_of(now)
+        )
 
     def node(self, node: int, criterion: str = "gain", multiway: bool = False) -> views.NodeView:
         """A node, with each column's best test by ``"gain"``, ``"gain_ratio"`` or ``"gini"``."""
         now = self._now()
-        tests = cancellable("Ranking the tests", lambda: _tests(now, node, criterion, multiway))
-        return trees.node_view(_nodes(now), node, tests, criterion, now.revision)
+        tests = cancellable(
+            "Ranking the tests", lambda: trees.best_tests(now, node, criterion, multiway)
+        )
+        return trees.node_view(trees.nodes_of(now), node, tests, criterion, now.revision)
 
     def node_rows(self, node: int, start: int = 0, count: int = 20) -> views.Rows:
         """Some of the learning rows that reach a node."""
         now = self._now()
-        return page_of(now.study.learn.frame, _routed(now).at(node).rows, start, count)
+        return page_of(now.study.learn.frame, trees.routed(now).at(node).rows, start, count)
 
     def try_split(
         self, node: int, column: str, text: str, criterion: str = "gain"
     ) -> views.NodeTest:
         """What :meth:`split_node` would give."""
         now = self._now()
-        test = _read_test(now, column, text)
-        routed = trees.RoutedRows.of(trees.as_tree(now.model), now.begun.sample, {node: test})
+        test = trees.typed_split(now, column, text)
+        split = {} if column in now.model.schema.text_columns else {node: test}
+        routed = trees.RoutedRows.of(trees.as_tree(now.model), now.begun.sample, split)
         return routed.tried(node, *test, text, criterion)
 
     def split_node(self, node: int, column: str, text: str, *, revision: Revision = None) -> Change:
         """At cuts, ``"20000, 50000"``; into groups, ``"car, tv | home"``; or at ``"missing"``."""
-        return self._edit(revision, lambda now: {"split": {node: _read_test(now, column, text)}})
+        return self._edit(
+            revision, lambda now: {"split": {node: trees.typed_split(now, column, text)}}
+        )
 
     def take(
         self,
@@ -243,9 +250,9 @@ class Session(Work):
         """Split a node by a column's best test."""
 
         def arguments(now: Moment) -> dict[str, Any]:
-            for test in _tests(now, node, criterion, multiway):
+            for test in trees.best_tests(now, node, criterion, multiway):
                 if test.column == column:
-                    return {"split": {node: _read_test(now, column, test.typed)}}
+                    return {"split": {node: trees.typed_split(now, column, test.typed)}}
             raise ClearwoodError(f"{column!r} has no useful test at node {node}. Choose another.")
 
         return self._edit(revision, arguments)
@@ -268,16 +275,16 @@ class Session(Work):
         """The columns of a card or an additive model: those in it, then the others, best first."""
         now = self._now()
         model, is_by_hand = cards.as_binned(now.model), now.study.setup.origin == "empty"
-        return cards.card_view(model, _binned(now), now.revision, is_by_hand)
+        return cards.card_view(model, cards.binned(now), now.revision, is_by_hand)
 
     def column(self, name: str) -> views.ColumnView:
         """A column's lines, and the learning rows by level or in narrow bins."""
         now = self._now()
-        return _lines(now, name).view(now.revision)
+        return columns.lines_of(now, name).view(now.revision)
 
     def value_text(self, name: str, value: float) -> str:
         """A place on a column's axis, such as a date."""
-        return value_text(column_named(self.model.schema, name), value)
+        return value_text(words.column_or_word(self.model.schema, name), value)
 
     def set_cuts(self, name: str, cuts: Any, *, revision: Revision = None) -> Change:
         """From typed text, or from places on the column's axis, which are rounded.
@@ -287,19 +294,19 @@ class Session(Work):
         if isinstance(cuts, list | tuple) and not cuts:
             return self.drop(name, revision=revision)
         return self._edit(
-            revision, lambda now: {"bins": {name: _lines(now, name).given_cuts(cuts)}}
+            revision, lambda now: {"bins": {name: columns.lines_of(now, name).given_cuts(cuts)}}
         )
 
     def set_groups(self, name: str, groups: Any, *, revision: Revision = None) -> Change:
         """From typed text, or from lists of levels in which None is missing."""
         return self._edit(
-            revision, lambda now: {"bins": {name: _lines(now, name).given_groups(groups)}}
+            revision, lambda now: {"bins": {name: columns.lines_of(now, name).given_groups(groups)}}
         )
 
     def set_missing(self, name: str, line: int | None, *, revision: Revision = None) -> Change:
         """Put missing values on one of the column's lines, counted from 0, or on their own."""
         return self._edit(
-            revision, lambda now: {"bins": {name: _lines(now, name).with_missing(line)}}
+            revision, lambda now: {"bins": {name: columns.lines_of(now, name).with_missing(line)}}
         )
 
     def set_direction(self, name: str, way: str | None, *, revision: Revision = None) -> Change:
@@ -317,6 +324,11 @@ class Session(Work):
     def add(self, name: str, *, revision: Revision = None) -> Change:
         """Put a column in the model."""
         return self.edit(add=[name], revision=revision)
+
+    def add_word(self, column: str, word: str, *, revision: Revision = None) -> Change:
+        """Give a word of free text, or two that follow each other, a line of its own."""
+        source = column_named(self.model.schema, column)
+        return self.add(words.typed_word(source, word).name, revision=revision)
 
     def drop(self, name: str, *, revision: Revision = None) -> Change:
         """Take a column out."""
@@ -369,32 +381,3 @@ class Session(Work):
         now = self._now()
         final, openings = self._last_final(now), self._openings(now.state)
         leaving.write_report(now, self._scores(now, "watch"), final, openings, path)
-
-
-def _nodes(now: Moment) -> tuple[views.TreeNode, ...]:
-    tree = trees.as_tree(now.model)
-    return now.study.remembered(("nodes", tree), lambda: trees.tree_nodes(tree))
-
-
-def _routed(now: Moment) -> trees.RoutedRows:
-    tree = trees.as_tree(now.model)
-    return now.study.latest("routed", tree, lambda: trees.RoutedRows.of(tree, now.begun.sample))
-
-
-def _tests(now: Moment, node: int, criterion: str, multiway: bool) -> tuple[views.NodeTest, ...]:
-    asked = node, criterion, multiway
-    return now.study.remembered((now.model, *asked), lambda: _routed(now).best_tests(*asked))
-
-
-def _read_test(now: Moment, name: str, text: str) -> tuple[str, Any]:
-    column = column_named(now.begun.sample.schema, name)
-    return column.name, trees.read_test(column, str(text))
-
-
-def _binned(now: Moment) -> cards.Alone:
-    model, event = now.model, now.model.positive_class
-    return now.study.latest("binned", event, lambda: cards.binned_alone(model, now.begun.sample))
-
-
-def _lines(now: Moment, name: str) -> cards.ColumnLines:
-    return cards.ColumnLines.of(cards.as_binned(now.model), now.begun.sample, _binned(now), name)

@@ -9,6 +9,7 @@ import pandas as pd
 from clearwood.analysis.strategy import Strategy, strategy_of
 from clearwood.arrays import TIE
 from clearwood.data.sample import Sample, spread
+from clearwood.data.schema import Kind
 from clearwood.editing.tiers import short_between
 from clearwood.errors import ClearwoodError, gathering_warnings, suggestion
 from clearwood.explanation import explain, reasons
@@ -90,26 +91,30 @@ def inputs(model: Model, sample: Sample) -> Iterator[Input]:
     rows = sample.rows[spread(len(sample), _MOST_SORTED)]
     for index, column in enumerate(sample.schema.columns):
         values, example = sample.table.values[:, index][rows], ""
-        if len(known := values[~np.isnan(values)]) and column.has_levels:
+        if column.kind is Kind.TEXT:
+            example = _cell_text(sample, index, int(rows[0]))
+        elif len(known := values[~np.isnan(values)]) and column.has_levels:
             example = str(column.levels[np.bincount(known.astype(np.intp)).argmax()])
         elif len(known):
             example = value_text(column, float(np.quantile(known, 0.5, method="lower")))
         levels = tuple(map(str, column.named_levels[:_MOST_LEVELS]))
-        used = column.name not in model.reader.unused_names
+        used = any(each.column.name == column.name for each in model.reader.inputs)
         yield Input(column.name, column.kind.value, levels, used, example)
 
 
 def example(sample: Sample, index: int) -> dict[str, str]:
     """One of the rows, as it would be typed."""
-    values = sample.table.values[sample.rows[index % len(sample)]]
-    return {
-        column.name: ""
-        if np.isnan(value)
-        else str(column.levels[int(value)])
-        if column.has_levels
-        else value_text(column, value)
-        for column, value in zip(sample.schema.columns, values, strict=True)
-    }
+    row = int(sample.rows[index % len(sample)])
+    return {name: _cell_text(sample, at, row) for at, name in enumerate(sample.schema.names)}
+
+
+def _cell_text(sample: Sample, index: int, row: int) -> str:
+    column, value = sample.schema.columns[index], sample.table.values[row, index]
+    if np.isnan(value):
+        return ""
+    if column.kind is Kind.TEXT:
+        return str(sample.table.texts[column.name].strings[row].as_py())
+    return str(column.levels[int(value)]) if column.has_levels else value_text(column, value)
 
 
 def case(model: Model, values: Mapping[str, Any]) -> Case:

@@ -179,6 +179,7 @@ def _columns(frame: pd.DataFrame) -> Iterator[TableColumn]:
         others = {
             "nominal": True,
             "ordinal": is_few and bool(levels),
+            "text": kind == "nominal" and any(" " in x for x in levels[:100] if isinstance(x, str)),
             "numeric": kind == "nominal" and words_among_numbers(cells) is not None,
         }
         yield TableColumn(

@@ -115,15 +115,15 @@ class Part:
 
     frame: pd.DataFrame
     setup: Setup
-    missing: Mapping[str, list[str]]
+    reading: Mapping[str, Any]
 
     @cached_property
     def inputs(self) -> pd.DataFrame:
-        """With text as codes, in order of appearance, which reads the same and far sooner."""
-        options = ReadOptions.of(self.missing, ())
+        """With levels as codes, in order of appearance, which reads the same and far sooner."""
+        options = ReadOptions.of(self.reading.get("missing", {}), ())
         frame = without_missing(self.frame, options, Conventions())[0].copy(deep=False)
         for name, cells in frame.items():
-            if isinstance(cells.dtype, pd.StringDtype):
+            if isinstance(cells.dtype, pd.StringDtype) and name not in self.reading.get("text", ()):
                 codes, levels = pd.factorize(cells)
                 frame[name] = pd.Categorical.from_codes(codes, levels)
         return frame
@@ -192,8 +192,7 @@ class Study:
         given = {name: x for name, x in splitting.items() if x is not None}
         given = given if setup.holdout else {"holdout": False}
         parts = split_rows(frame, target=setup.target, **given)
-        missing = reading.get("missing", {})
-        learn, watch, test = (Part(each, setup, missing) for each in parts)
+        learn, watch, test = (Part(each, setup, reading) for each in parts)
         return cls(opened, setup, reading, given, learn, watch if setup.holdout else learn, test)
 
     @cached_property
@@ -254,7 +253,8 @@ class Study:
         """The learning rows as the model reads them, but with every level of every column."""
         learn = self.learn
         rows = GivenRows(model, learn.inputs, learn.labels, learn.weights, "auto")
-        return rows.read("", every_column=True)
+        sample = rows.read("", every_column=True)
+        return replace(sample, table=sample.table.conform(sample.schema.as_given()))
 
     def latest(self, name: str, of: Any, build: Callable[[], Derived]) -> Derived:
         """For what is as large as the table: only one result of each name is kept."""
@@ -296,7 +296,11 @@ def _reading(opened: Opened, setup: Setup) -> dict[str, Any]:
         "weight": setup.weight,
         "weight_kind": setup.weight and setup.weight_kind != "auto" and setup.weight_kind,
     }
-    return {name: value for name, value in options.items() if value}
+    options = {name: value for name, value in options.items() if value}
+    if any("text" in (c.kind, kinds.get(c.name)) for c in opened.view.columns):
+        used = (c for c in opened.view.columns if c.name not in (*unused, setup.target))
+        options["text"] = [c.name for c in used if kinds.get(c.name, c.kind) == "text"]
+    return options
 
 
 def _has_counts(frame: pd.DataFrame, setup: Setup, reading: Mapping[str, Any]) -> bool:

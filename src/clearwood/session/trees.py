@@ -17,14 +17,15 @@ from clearwood.editing.tiers import short_between
 from clearwood.errors import ClearwoodError
 from clearwood.learners.settings import check_choice
 from clearwood.learners.trees.grow import Growth, grow
-from clearwood.learners.trees.ranking import alone
+from clearwood.learners.trees.ranking import _best_word as best_word
 from clearwood.models.conditions import Interval, OneOf
 from clearwood.models.impurity import entropy, gini
 from clearwood.models.model import Model
 from clearwood.models.text import DAY
 from clearwood.models.tree.model import Tree
 from clearwood.parallel import checkpoint
-from clearwood.session import typed
+from clearwood.session import typed, words
+from clearwood.session.state import Moment
 from clearwood.session.views import Branch, NodeTest, NodeView, TreeNode, figure
 
 _MOST_SEARCHED = 100_000  # rows in which the best cuts are sought; all are counted
@@ -51,7 +52,9 @@ def tree_nodes(tree: Tree) -> tuple[TreeNode, ...]:
             children=tuple(tree.children(node)),
             depth=int(tree.depths[node]),
             condition=str(condition),
-            column=None if is_leaf[node] else tree.schema.names[tree.columns_at(node)[0]],
+            column=None
+            if is_leaf[node]
+            else tree.schema.names[tree.schema.sources[tree.columns_at(node)[0]]],
             leaf=bool(is_leaf[node]),
             prediction=str(tree.schema.classes[tree.node_classes[node]]),
             overruled=tree.is_overruled(node),
@@ -79,6 +82,8 @@ def node_view(
 
 def read_test(column: Column, text: str) -> Any:
     """What ``edit`` takes after the column in a split."""
+    if column.kind is Kind.TEXT:
+        return words.typed_word(column, text).name
     if text.strip().lower() == typed.MISSING:
         return None
     if not column.has_levels:
@@ -100,6 +105,10 @@ class RoutedRows:
     @classmethod
     def of(cls, tree: Tree, sample: Sample, split: Any = None) -> Self:
         """Rare levels are pooled, but for those that a ``split`` names."""
+        table = sample.table.conform(
+            sample.schema.with_derived(tree.schema.columns[tree.schema.given :])
+        )
+        sample = replace(sample, table=table)
         tree, sample = with_levels_of(tree, sample, split)
         return cls(tree, sample, tree.ends(sample.table, sample.rows))
 
@@ -113,9 +122,14 @@ class RoutedRows:
     def best_tests(self, node: int, criterion: str, multiway: bool) -> tuple[NodeTest, ...]:
         """Each column's best two-way test or, with ``multiway``, a branch for each level."""
         here, tests = self.at(node), []
-        for index, column in enumerate(self.tree.schema.columns if len(here) > 1 else ()):
+        for column in self.tree.schema.as_given().columns if len(here) > 1 else ():
             checkpoint()
-            own = _column_alone(here, index)
+            if column.kind is Kind.TEXT:
+                if (word := best_word(here, column.name).schema.columns[0]).pattern:
+                    text = word.name.removeprefix(f"{column.name} ")
+                    tests.append(self.tried(node, column.name, word.name, text, criterion))
+                continue
+            own = words.column_alone(here, column)
             text = _each_level(own) if multiway and column.has_levels else None
             if (text := text or self._best_text(own, criterion)) is not None:
                 tests.append(self._counted(node, own, read_test(column, text), text, criterion))
@@ -123,8 +137,11 @@ class RoutedRows:
         return tuple(sorted(useful, key=lambda test: -round(test.gain, 12)))
 
     def tried(self, node: int, name: str, value: Any, text: str, criterion: str) -> NodeTest:
-        index = self.tree.schema.positions[column_named(self.tree.schema, name).name]
-        return self._counted(node, _column_alone(self.at(node), index), value, text, criterion)
+        column = source = column_named(self.tree.schema, name)
+        if source.kind is Kind.TEXT:
+            column, value = words.typed_word(source, value), words.CUT
+        own = words.column_alone(self.at(node), column)
+        return replace(self._counted(node, own, value, text, criterion), column=source.name)
 
     @cached_property
     def _least(self) -> float:
@@ -134,7 +151,9 @@ class RoutedRows:
         drawn = spread(len(sample), _MOST_SEARCHED)
         least = max(self._least * len(drawn) / len(sample), 1)
         if len(drawn) < len(sample):
-            sample = _column_alone(replace(sample, rows=drawn, weights=sample.weights[drawn]), 0)
+            sample = words.column_alone(
+                replace(sample, rows=drawn, weights=sample.weights[drawn]), sample.schema.columns[0]
+            )
         measure = "gini" if criterion == "gini" else "entropy"
         growth = Growth(criterion=measure, max_depth=1, min_samples_leaf=least)
         stump, [column] = grow(sample, growth, np.random.default_rng(0)), sample.schema.columns
@@ -196,16 +215,6 @@ def _risk(counts: Floats, event: int) -> float | None:
     return figure(counts[event] / counts.sum()) if counts.any() else None
 
 
-def _column_alone(sample: Sample, index: int) -> Sample:
-    """As a table of these rows alone, so that the others cost nothing."""
-    table = alone(replace(sample.table, values=sample.table.values[:0]), index)
-    weights = None if table.weights is None else sample.weights
-    table = replace(
-        table, values=sample.column(index)[:, None], labels=sample.labels, weights=weights
-    )
-    return Sample(table, table.all_rows, sample.weights)
-
-
 def _each_level(sample: Sample) -> str | None:
     [column] = sample.schema.columns
     present = np.flatnonzero(sample.level_cases(0)[: len(column.named_levels)])
@@ -220,3 +229,23 @@ def _cut_between(column: Column, low: float, high: float) -> float:
         return float(day if day < high else low)
     cut = short_between(low, high)
     return cut if low <= cut < high else float(low)
+
+
+def nodes_of(now: Moment) -> tuple[TreeNode, ...]:
+    tree = as_tree(now.model)
+    return now.study.remembered(("nodes", tree), lambda: tree_nodes(tree))
+
+
+def routed(now: Moment) -> RoutedRows:
+    tree = as_tree(now.model)
+    return now.study.latest("routed", tree, lambda: RoutedRows.of(tree, now.begun.sample))
+
+
+def best_tests(now: Moment, node: int, criterion: str, multiway: bool) -> tuple[NodeTest, ...]:
+    asked = node, criterion, multiway
+    return now.study.remembered((now.model, *asked), lambda: routed(now).best_tests(*asked))
+
+
+def typed_split(now: Moment, name: str, text: str) -> tuple[str, Any]:
+    column = column_named(now.begun.sample.schema, name)
+    return column.name, read_test(column, str(text))

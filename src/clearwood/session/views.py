@@ -282,19 +282,19 @@ class ColumnView:
     name: str
     kind: str
     used: bool
-    direction: str | None
-    directions: Texts
     can_pin: bool
     lines: tuple[Line, ...]
-    cuts: Numbers
-    typed: str
-    bars: tuple[Bar, ...]
-    step: float  # the finest that a cut can take; 0 for any
-    missing_line: int | None  # the place of the line that takes missing values
-    missing_rows: float
-    missing_rate: float | None
-    levels: tuple[LevelRow, ...]
-    note: str
+    direction: str | None = None
+    directions: Texts = ()  # those that it may be given
+    cuts: Numbers = ()
+    typed: str = ""  # its cuts or groups, as text
+    bars: tuple[Bar, ...] = ()
+    step: float = 0  # the finest that a cut can take; 0 for any
+    missing_line: int | None = None  # the place of the line that takes missing values
+    missing_rows: float = 0
+    missing_rate: float | None = None
+    levels: tuple[LevelRow, ...] = ()
+    note: str = ""
 
 
 @dataclass(frozen=True)
