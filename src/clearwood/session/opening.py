@@ -18,8 +18,7 @@ from clearwood.models.decision import default_positive
 from clearwood.models.history import recorded
 from clearwood.session.store import Record, digest, file_digest, private_folder
 from clearwood.session.views import ClassCount, Rows, TableColumn, TableView
-from clearwood.workflow.inspecting import _values as values_text
-from clearwood.workflow.inspecting import inspect
+from clearwood.workflow.inspecting import inspect, values_text
 from clearwood.workflow.options import FileOptions, is_path
 from clearwood.workflow.reading import column_named, read_rows
 

@@ -17,7 +17,7 @@ from clearwood.editing.tiers import short_between
 from clearwood.errors import ClearwoodError
 from clearwood.learners.settings import check_choice
 from clearwood.learners.trees.grow import Growth, grow
-from clearwood.learners.trees.ranking import _best_word as best_word
+from clearwood.learners.trees.ranking import best_word
 from clearwood.models.conditions import Interval, OneOf
 from clearwood.models.impurity import entropy, gini
 from clearwood.models.model import Model

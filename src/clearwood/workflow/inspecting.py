@@ -156,7 +156,13 @@ class Inspection(Result):
 
     def _column_blocks(self) -> Iterator[Block]:
         rows: list[list[Cell]] = [
-            [name_text(c["name"]), c["kind"], _count(c["gaps"]), _count(c["distinct"]), _values(c)]
+            [
+                name_text(c["name"]),
+                c["kind"],
+                _count(c["gaps"]),
+                _count(c["distinct"]),
+                values_text(c),
+            ]
             for c in self.columns
         ]
         rows += [[name_text(name), "id", "", "", "left out"] for name in self.left_out]
@@ -206,7 +212,7 @@ def _count(number: int) -> Figure:
     return Figure(number, f"{number:,}")
 
 
-def _values(column: dict[str, Any]) -> str:
+def values_text(column: dict[str, Any]) -> str:
     if "words" in column:  # no message is quoted, since any may be personal
         return f"free text, typically {column['words']:,.0f} words and marks"
     if "range" in column:

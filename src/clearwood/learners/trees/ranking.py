@@ -69,7 +69,7 @@ def rank_splits(
 def rank_columns(sample: Sample) -> pd.DataFrame:
     schema = sample.table.schema
     tables = (
-        _best_word(sample, column.name) if column.kind is Kind.TEXT else alone(sample.table, at)
+        best_word(sample, column.name) if column.kind is Kind.TEXT else alone(sample.table, at)
         for at, column in enumerate(schema.columns)
     )
     scores = [_scores(replace(sample, table=table)) for table in tables]
@@ -83,7 +83,7 @@ def alone(table: Table, index: int) -> Table:
     return replace(table, schema=schema, values=table.values[:, [index]])
 
 
-def _best_word(sample: Sample, name: str) -> Table:
+def best_word(sample: Sample, name: str) -> Table:
     """The table with only the pattern of this free text that has the highest gain."""
     from clearwood.data.messages import fewest_messages  # which other tables should not wait for
 
