@@ -5,7 +5,10 @@ import pytest
 
 import clearwood as cw
 
-pytestmark = pytest.mark.usefixtures("quick_rivals")
+pytestmark = [
+    pytest.mark.usefixtures("quick_rivals"),
+    pytest.mark.filterwarnings("ignore::clearwood.ClearwoodWarning"),
+]
 WORD = 'note has "late"'
 
 
@@ -35,7 +38,7 @@ def test_a_tree_ranks_and_takes_words(noted, opened):
     assert [x.rows for x in session.tree().nodes if x.parent == 1] == [
         x.rows for x in tried.branches
     ]
-    session.grow(2)
+    session.grow(1)
     assert [each.name for each in session.inputs] == list(session.example())
     assert session.case({"note": "very late"}).risk > session.case({"note": "fine"}).risk
     assert_rebuilt(session, noted)

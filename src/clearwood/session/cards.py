@@ -20,6 +20,7 @@ from clearwood.models.binned.conditions import bin_texts, term_name
 from clearwood.models.binned.model import BinnedModel
 from clearwood.models.binned.terms import MISSING, Axis, Term
 from clearwood.models.model import Model
+from clearwood.models.scorecard.lines import HAS
 from clearwood.models.scorecard.model import Scorecard
 from clearwood.session import words
 from clearwood.session.state import Moment
@@ -125,8 +126,10 @@ def shared_bin(model: BinnedModel, term: Term) -> int:
     return joined_bin(term) or MISSING
 
 
-def lined_bins(axis: Axis, shared: int) -> list[int]:
-    """Those that have a line, in a card's order."""
+def lined_bins(column: Column, axis: Axis, shared: int) -> list[int]:
+    """Those that have a line, in a card's order. Lacking a word is no line."""
+    if column.pattern:
+        return [HAS]
     return [*range(axis.first, axis.size), *range(1, axis.first), *[MISSING] * (shared == MISSING)]
 
 
@@ -150,7 +153,7 @@ def term_lines(model: BinnedModel, term: Term) -> Iterator[Line]:
         first = sum(len(each.texts) for each in model.columns[: model.terms.index(term)])
     column = model.schema.columns[axis.column]
     lines = bare_lines(column, axis, shared, term.weights, model.positive_class)
-    for place, (at, line) in enumerate(zip(lined_bins(axis, shared), lines, strict=True)):
+    for place, (at, line) in enumerate(zip(lined_bins(column, axis, shared), lines, strict=True)):
         yield replace(
             line,
             number=None if first is None else first + place,
@@ -164,8 +167,9 @@ def bare_lines(
 ) -> Iterator[Line]:
     """``counts`` is bin x class."""
     texts, ends = bin_texts(column, axis), [-math.inf, *cuts_of(column, axis), math.inf]
-    for at in lined_bins(axis, shared):
+    for at in lined_bins(column, axis, shared):
         joined, is_range = at == shared != MISSING, at >= axis.first and axis.groups is None
+        is_range = is_range and not column.pattern
         low, high = map(figure, ends[at - axis.first :][:2]) if is_range else (None, None)
         text, own = texts[at] + ", or missing" * joined, counts[at] + counts[MISSING] * joined
         yield _line(text, own, counts.sum(), event, unknown=at in axis.unknown, low=low, high=high)

@@ -84,7 +84,10 @@ class ColumnLines:
             return self._of_words(revision)
         [(missing, missing_rate)] = self._tally((~np.isnan(self._values)).astype(np.intp), 1)
         can_turn = column.kind is not Kind.NOMINAL and model.positive is not None
-        cuts, bins = tuple(cuts_of(column, self.axis)), lined_bins(self.axis, self.shared)
+        cuts, bins = (
+            tuple(cuts_of(column, self.axis)),
+            lined_bins(self.column, self.axis, self.shared),
+        )
         is_nominal = column.kind is Kind.NOMINAL
         in_pairs = [t for t in model.terms if len(t.axes) > 1 and self._is_in(t)]
         note = "" if self.term else "It is not in the model. These are the lines it gets alone."
@@ -122,7 +125,7 @@ class ColumnLines:
             kind=words.kind_name(column),
             used=is_used(model, column.name),
             can_pin=isinstance(model, Scorecard) and self.term is not None,
-            lines=tuple(lines) or (tuple(self._lines_alone())[:2] if column.pattern else ()),
+            lines=tuple(lines) or (tuple(self._lines_alone()) if column.pattern else ()),
         )
 
     def _is_in(self, term: Term) -> bool:
@@ -136,7 +139,7 @@ class ColumnLines:
         return bare_lines(self.column, axis, self.shared, by_bin, self.model.positive_class)
 
     def _levels(self) -> Iterator[LevelRow]:
-        size, bins = len(self.column.levels), lined_bins(self.axis, self.shared)
+        size, bins = len(self.column.levels), lined_bins(self.column, self.axis, self.shared)
         codes = np.fmin(self._values, size).astype(np.intp)
         places = [*self.axis.bins(np.arange(size, dtype=np.float64)).tolist(), MISSING]
         levels, named = [*map(str, self.column.levels), None], {*map(str, self.column.named_levels)}
@@ -215,7 +218,7 @@ class ColumnLines:
         """The lines as they are, but with missing values on that one, or on their own."""
         ordinary = self.axis.size - self.axis.first
         if line is not None and line not in range(ordinary):
-            if lined_bins(self.axis, self.shared)[line : line + 1] != [MISSING]:
+            if lined_bins(self.column, self.axis, self.shared)[line : line + 1] != [MISSING]:
                 raise ClearwoodError("Missing values can join only one of the ordinary lines.")
             line = None
         moved = replace(self, shared=MISSING if line is None else self.axis.first + line)

@@ -37,7 +37,7 @@ from clearwood.workflow.reading import encode_rows
 Derived = TypeVar("Derived")
 
 LEARNERS = {"tree": "compact", "card": "scorecard", "additive": "additive"}
-_EMPTY: dict[str, dict[str, Any]] = {"tree": {"max_leaves": 1}, "card": {"set": {"max_lines": 1}}}
+_EMPTY: dict[str, dict[str, Any]] = {"tree": {"max_leaves": 1}, "card": {"set": {"max_lines": 0}}}
 _FEWEST_TO_SPLIT = 30  # with fewer rows, as in a textbook, all are learned from
 _MOST_REMEMBERED = 24  # results, of which some have a number for each row
 

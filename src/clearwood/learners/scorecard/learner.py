@@ -70,7 +70,7 @@ class ScorecardLearner:
     n_jobs: int | None = None
 
     def __post_init__(self) -> None:
-        check_whole("max_lines", self.max_lines, 1)
+        check_whole("max_lines", self.max_lines, 0)
         check_whole("max_columns", self.max_columns, 1, optional=True)
         if self.min_samples_bin is not None:
             check_number("min_samples_bin", self.min_samples_bin, 0)
@@ -112,7 +112,8 @@ class ScorecardLearner:
             smooth = task.teacher(directions)
             card = self._empty_card(sample, source.count, positive, task, smooth)
             lookups: dict[int, Array] = {}
-            if np.count_nonzero(task.likelihood.totals) > 1 and (smooth.terms or fixed):
+            has_lines = fixed or (smooth.terms and self.max_lines)
+            if np.count_nonzero(task.likelihood.totals) > 1 and has_lines:
                 terms = teacher_terms(task, smooth, fixed)
                 columns = self._candidates(schema, terms, smooth, fixed, placed, task)
                 self._check_fixed(schema, [column for column in columns if column.fixed], task)
