@@ -44,7 +44,8 @@ def as_binned(model: Model) -> BinnedModel:
 def binned_alone(model: Model, sample: Sample) -> Alone:
     """Each column as ``bin_columns`` gives it, and the best words of any free text."""
     specials = fit_settings(model).get("special_values")
-    sample = words.with_offered_words(sample)
+    if isinstance(model, Scorecard):  # an additive model has scores for thousands already
+        sample = words.with_offered_words(sample)
     columns = binned_columns(sample, model.positive_class, None, specials, None, _LIMITS)[0]
     return {each.name: each for each in columns if each.lines.column.kind is not Kind.TEXT}
 
