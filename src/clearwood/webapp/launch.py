@@ -8,6 +8,7 @@ import webbrowser
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, Self
 
@@ -21,9 +22,8 @@ _KINDS = {"categorical": "nominal", "text": "text"}
 _STARTING = ("weight", "weight_kind", "groups", "time", "silence", "seed")
 _OPTIONS = (*_READING, *_KINDS, *_STARTING, "ordinal", "ignore", "positive")
 _STARTS = {
-    prefix + learner: {"learner": learner, "origin": origin}
-    for prefix, origin in (("", "fitted"), ("empty ", "empty"))
-    for learner in ("tree", "card", "additive")
+    **{name: {"learner": name, "origin": "fitted"} for name in ("tree", "card", "additive")},
+    **{f"empty {name}": {"learner": name, "origin": "empty"} for name in ("tree", "card")},
 }
 
 
@@ -51,7 +51,7 @@ def workbench(
         asks for it.
     model : Model, fitted estimator, path or str, default=None
         The model to start from, or ``"tree"``, ``"card"`` or ``"additive"`` to have one fitted,
-        or ``"empty tree"`` and so on. None means a fitted tree.
+        or ``"empty tree"`` or ``"empty card"``. None means a fitted tree.
     port : int, default=None
         The port on 127.0.0.1. None means a free one.
     browser : bool, default=True
@@ -96,7 +96,9 @@ def workbench(
         once = f"{server.guard.origin}/{server.guard.ticket}"
         threading.Thread(target=webbrowser.open, args=(once,), daemon=True).start()
     if sys._getframe(1).f_globals.get("__name__") == "__main__":
-        # The public atexit would be too late: by then no pool of threads takes work.
+        # The public atexit would be too late: by then no pool of threads takes work. This module
+        # registers a hook too, which it could not if a fit first imported it during the wait.
+        import_module("concurrent.futures.process")
         threading._register_atexit(_outlast_script, bench)  # type: ignore[attr-defined]
     return bench
 

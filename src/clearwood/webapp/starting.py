@@ -40,7 +40,10 @@ def choices(work: Work) -> dict[str, Any]:
     assert session is not None
     first = {"learner": "tree", "origin": "fitted", "kinds": {}, "ignore": ()}
     last = asdict(session.setup) if session.started else {"target": session.table.target}
-    return first | last | work.choices
+    chosen = first | last | work.choices
+    if (chosen["origin"], chosen["learner"]) == ("empty", "additive"):  # which must be fitted
+        chosen["learner"] = "card"
+    return chosen
 
 
 def form(work: Work) -> Tag:
@@ -51,7 +54,8 @@ def form(work: Work) -> Tag:
     others = {"": "None"} | {c.name: c.name for c in columns if c.name != chosen["target"]}
     roles = [field(ROLES[r], _picker(r, others, chosen.get(r)), hint) for r, hint in _HINTS.items()]
     learners = {key: [tags.b(name), tags.small(about)] for key, (name, about) in LEARNERS.items()}
-    origin = chosen["origin"]
+    if (origin := chosen["origin"]) == "empty":
+        del learners["additive"]
     return tags.div(
         tags.div(
             tags.h2("Start again" if session.started else "What do you want to predict?"),

@@ -83,6 +83,8 @@ class Work:
                 reply = Reply(message="Cancelled. Nothing was changed.")
             except Exception as error:
                 reply = Reply(ok=False, message=explained(error))
+            if self.is_beginning and not reply.ok:  # its caller may not be looking at the page
+                logging.getLogger(__name__).warning("No model was started: %s", reply.message)
             self.job, self.notice = None, reply if self.is_beginning else None
             self.is_beginning = False
             self._actions += 1
@@ -147,7 +149,7 @@ class Work:
         if isinstance(outcome, Download):
             key = secrets.token_hex(16)
             self.downloads = dict([*self.downloads.items(), (key, outcome)][-_MOST_DOWNLOADS:])
-            return Reply(message=f"Downloaded {outcome.name}.", download=key)
+            return Reply(True, f"Downloaded {outcome.name}.", outcome.warnings, key)
         return Reply(message=outcome or "")
 
 

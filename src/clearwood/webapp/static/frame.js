@@ -3,6 +3,7 @@
 import { forgetDrawn, redraw } from "./redraw.js";
 
 const QUIET_MILLISECONDS = 400; // shorter work shows no progress
+const LONGEST_PRESS_MILLISECONDS = 2000;
 const byId = (id) => document.getElementById(id);
 
 const waiting = new Map(); // the requests that have no reply yet, by id
@@ -11,6 +12,7 @@ let screen = null; // the last that the server sent
 let step = null; // how far the server's work has come
 let upload = null; // the XMLHttpRequest under way
 let timer = null;
+let released = Promise.resolve(); // settles when no button is held down
 let isDrawing = false; // a field that is replaced while someone types in it reports a change
 
 document.documentElement.lang = "en";
@@ -133,10 +135,14 @@ function valueOf(field) {
   return field.type === "select-multiple" ? [...field.selectedOptions].map((each) => each.value) : field.value;
 }
 
-function act(element, more = {}) {
+async function act(element, more = {}) {
   if (element.getAttribute("aria-disabled") === "true") return;
   if (element.dataset.action === "cancel" && upload) return upload.abort();
   const source = element.matches("form, input, select, textarea") ? element : null;
+  // Leaving a field to press a button sends the field's edit, which the button must follow.
+  const typed = [...waiting.values()].findLast((each) => each.source?.matches("input") && each.source !== element);
+  const isPress = !source || source.matches("form");
+  if (typed && isPress && !["cancel", "show"].includes(element.dataset.action) && !(await typed.reply).ok) return;
   send(element.dataset.action, { ...JSON.parse(element.dataset.arguments), ...more }, source);
 }
 
@@ -194,6 +200,18 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+// A button that was replaced between the press and the release would get no click.
+document.addEventListener("pointerdown", ({ target }) => {
+  if (!target.closest("button")) return;
+  released = Promise.all([
+    released,
+    new Promise((resolve) => {
+      addEventListener("pointerup", () => setTimeout(resolve), { once: true });
+      setTimeout(resolve, LONGEST_PRESS_MILLISECONDS);
+    }),
+  ]);
+});
+
 // A file dropped beside its box would replace the page.
 for (const name of ["dragover", "drop"]) {
   document.addEventListener(name, (event) => {
@@ -204,7 +222,7 @@ for (const name of ["dragover", "drop"]) {
 // The connection
 
 Shiny.addCustomMessageHandler("notice", (notice) => say(notice));
-Shiny.addCustomMessageHandler("reply", (reply) => answered(reply));
+Shiny.addCustomMessageHandler("reply", (reply) => void released.then(() => answered(reply)));
 Shiny.addCustomMessageHandler("progress", (progress) => {
   step = progress.step;
   showProgress();

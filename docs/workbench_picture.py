@@ -1,0 +1,33 @@
+"""Make ``images/workbench.png`` from the tutorial's loans. It needs Playwright and Chromium."""
+
+import os
+import runpy
+import shutil
+import tempfile
+from contextlib import chdir
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+import clearwood as cw
+
+DOCS = Path(__file__).resolve().parent
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, chdir(folder), sync_playwright() as playwright:
+        os.environ["CLEARWOOD_HOME"] = folder
+        runpy.run_path(str(DOCS.parent / "examples" / "make_credit.py"), run_name="__main__")
+        with cw.workbench("credit.csv", "outcome", model="empty tree", browser=False) as bench:
+            bench.session.grow(0, max_leaves=5)
+            bench.session.wait()
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            page = browser.new_page(
+                viewport={"width": 1280, "height": 720}, device_scale_factor=1.5
+            )
+            page.goto(bench.address)
+            expect(page.locator("html")).to_have_attribute("data-state", "ready", timeout=60_000)
+            leaves = [node for node in bench.session.tree().nodes if node.leaf]
+            largest = max(leaves, key=lambda node: node.rows)
+            page.evaluate("node => workbench.select({node})", largest.node)
+            page.screenshot(path=DOCS / "images" / "workbench.png")
+            browser.close()
