@@ -87,13 +87,14 @@ class Search:
         sizes, seen = (np.bincount(groups, sample.weights * x, count) for x in (1, events))
         rates = (seen + overall) / (sizes + 1)
         aims = expit(logit(rates) + strength * self.standards * (logit(overall) - logit(rates)))
-        return np.where(events, (aims / rates)[groups], ((1 - aims) / (1 - rates))[groups])
+        factors = np.array([(1 - aims) / (1 - rates), aims / rates])
+        return np.asarray(factors[events.astype(np.intp), groups])
 
     def shares(self, sample: Sample, favoured: Array) -> Floats:
         """By group, the share of its weight that is favoured."""
         groups, count = self.groups[sample.rows], len(self.standards)
         sizes, own = (np.bincount(groups, sample.weights * x, count) for x in (1, favoured))
-        return np.divide(own, sizes, out=np.full(count, np.nan), where=sizes > 0)
+        return np.asarray(own / np.where(sizes > 0, sizes, np.nan))
 
     def lowest_ratio(self, shares: Floats) -> Any:
         """The least favoured group's share over the most favoured's. The last axis is by group."""
@@ -135,14 +136,16 @@ class Search:
         means = pd.DataFrame(figures, columns=range(1 + len(self.standards)), dtype=float).mean()
         return means[0], self.lowest_ratio(means.to_numpy()[1:])
 
-    def accepting(self, model: Model, held: Sample, accept: float) -> tuple[Model, bool]:
+    def accepting(
+        self, model: Model, held: Sample, accept: float, most_above: float = _MOST_ABOVE
+    ) -> tuple[Model, bool]:
         """With the threshold that accepts that share of these rows, and whether ties allow it."""
         risks = model.probabilities(held.table, held.rows)[:, self.positive]
         low, high = threshold_ranges(risks)
         order = np.argsort(risks)
         below = np.r_[0, held.weights[order].cumsum()] / held.weights.sum()
         excess = below[np.searchsorted(risks[order], (low + high) / 2)] - accept
-        best = np.argmin(np.abs(excess) + (excess > _MOST_ABOVE))
+        best = np.argmin(np.abs(excess) + (excess > most_above))
         threshold = short_number(low[best], high[best])
         decision = Decision(model.decision.costs, self.positive, threshold)
         return replace(model, decision=decision), bool(excess[best] >= -_MOST_BELOW)

@@ -231,7 +231,7 @@ def measured(
     """The table. ``outputs`` has each model's probabilities and classes for the held-out rows."""
     groups, counts = search.groups[held.rows], held.table.cases is not None
     sums = (np.bincount(groups, held.weights**power, len(search.standards)) for power in (1, 2))
-    sizes, squares = sums
+    sizes, squares = (each.astype(np.float64) for each in sums)
     sizes = sizes if counts else sizes**2 / squares.clip(1e-300)  # Kish's
     compared, records = search.standards & (sizes > 0), []
     before = outputs[0][1] != search.positive

@@ -320,7 +320,7 @@ class Experiment:
             repeats=np.array([fold.repeat for fold in folds], np.int32),
             test_train_ratio=plan.test_train_ratio,
             trained=trained,
-            class_cases=np.bincount(sample.labels, sample.cases, sample.n_classes),
+            class_cases=np.bincount(sample.labels, sample.cases, sample.n_classes).astype(float),
             probabilistic=results[0].probabilistic,
             decisions=tuple(result.decision for result in results if result.decision),
         )

@@ -239,8 +239,8 @@ class _ForeignDataset(Dataset):
         if holds_out := _holds_rows_out(learner.estimator, len(train)):
             train = np.unique(train)
         elif weights is not None:
-            table = replace(self.table, weights=np.bincount(train, weights, len(self.table)))
-            rows = replace(self, table=table)
+            by_row = np.bincount(train, weights, len(self.table)).astype(np.float64)
+            rows = replace(self, table=replace(self.table, weights=by_row))
         model, result = rows._fitted(learner, train, test, seed)
         return result._replace(used=self._used_by(model), repeats_rows=not holds_out)
 

@@ -72,7 +72,7 @@ class Resampler:
             # A case that is drawn twice is still one case, which inner folds do not divide.
             distinct = pieces.counts(np.unique(train), count)
             dataset, left_out = dataset.divided(distinct, weights), pieces.rows[left_out]
-            train = np.flatnonzero(drawn)
+            train = np.flatnonzero(drawn).astype(np.int32)
             result = dataset.run_resample(self.learner, train, self.rows, seed, drawn[train])
         else:
             drawn, others = (weights * np.bincount(part, None, count) for part in (train, left_out))

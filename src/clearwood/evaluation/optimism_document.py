@@ -23,7 +23,7 @@ def apparent_figures(evaluation: Evaluation) -> dict[str, Figure]:
 
 def corrected_grid(evaluation: Evaluation) -> Grid:
     """The few metrics that a journal asks for."""
-    apparent, rows = apparent_figures(evaluation), []
+    apparent, rows = apparent_figures(evaluation), list[list[Cell]]()
     for name in (name for name in _REPORTED if name in apparent):
         score = score_figure(evaluation, name)
         ends = Figure(score.value, evaluation.interval_text(name))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from clearwood.arrays import Array, Floats
+from clearwood.arrays import Array
 from clearwood.checks.crosstab import Crosstab, quantiles
 from clearwood.data.sample import Sample, spread
 from clearwood.data.weights import effective_rows
@@ -47,7 +47,7 @@ def find_proxies(
     for group in largest:
         own = groups == group
         sides = [weights[side] for side in (own, ~own)]
-        evidence = map(effective_rows if sample.table.cases is None else np.sum, sides)
+        evidence = [effective_rows(x) if sample.table.cases is None else x.sum() for x in sides]
         # That of half of the rows under chance, which the mean of both halves cannot exceed.
         error = math.sqrt(sum(2 / (12 * rows) for rows in evidence))
         for name, bins in zip(schema.names, (table.bins - table.starts[:-1]).T, strict=True):
@@ -61,7 +61,7 @@ def find_proxies(
     return frame.astype({"auc": float}).sort_values("auc", ascending=False, kind="stable")
 
 
-def _held_out_auc(learned: Floats, tested: Floats) -> float:
+def _held_out_auc(learned: Array, tested: Array) -> float:
     """Each has, bin after bin, the weight outside the group and in it."""
     counts = learned.reshape(-1, 2)
     overall = counts[:, 1].sum() / (counts.sum() or 1.0)

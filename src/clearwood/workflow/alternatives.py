@@ -1,6 +1,6 @@
 """``alternatives``: from a table and a column of groups, to models with a smaller gap."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -115,15 +115,10 @@ def alternatives(
             raise ClearwoodError(
                 f"{flag('by')} names the target, {name!r}. Give the groups' column."
             )
-        # The file is read once. Its frame then needs none of the options that were for reading it.
-        rows.conventions.attach(rows.frame)
-        for_file = "missing", "encoding", "delimiter", "decimal", "dates", "skip", "sheet"
-        usual = {each.name: each.default for each in fields(reading) if each.name in for_file}
-        reading = replace(reading, **usual)
 
         def read(*ignored: str) -> TrainingData:
             own = replace(reading, ignore=(*reading.ignore, *ignored))
-            return read_training(rows.frame, rows.target, own, EstimateOptions())
+            return read_training(X, y, own, EstimateOptions(), rows=rows)
 
         is_column = column.name is not None and name in rows.frame
         training = read(*[name] * is_column)
@@ -145,7 +140,7 @@ def alternatives(
         save(result.best, output)
     if output:
         note(f"\nSaved to {output}." if result.best else "\nNone is better, so none was saved.")
-    write_report(result, report, [*rows.notes, *training.notes], warned)
+    write_report(result, report, training.notes, warned)
     return result
 
 
@@ -208,11 +203,11 @@ def _searched(
     if accept is None and not _LEAST_SHARE <= share <= 1 - _LEAST_SHARE:
         accept = 1 - float(own.class_totals[positive] / own.class_totals.sum())
         notes.append(
-            f"As it is, the original accepts {percent_text(share)} of the rows. So every model has "
-            f"a threshold that flags as many as have the event; {flag('accept')} sets another."
+            f"As it is, the original accepts {percent_text(share)} of the rows. So each threshold "
+            f"aims to flag as many as have the event; {flag('accept')} sets another share."
         )
     if accept is not None:
-        original, _ = search.accepting(original, seen[1], accept)
+        original, _ = search.accepting(original, seen[1], accept, most_above=1)
         decided = original.decisions(seen[1].table, held.rows)
         share = float(np.average(decided != positive, weights=held.weights))
 

@@ -16,6 +16,7 @@ from clearwood.errors import ClearwoodError, counted, suggestion
 from clearwood.evaluation.candidates import Candidate, with_inner
 from clearwood.evaluation.cases import has_separate_cases, weighted_test, weights_text
 from clearwood.evaluation.datasets import Dataset, encode_test
+from clearwood.io import Reading
 from clearwood.learners.learner import generator, learn, unwrapped
 from clearwood.learners.nesting import own_setting, own_weight_kind
 from clearwood.learners.profiling import profiled
@@ -74,15 +75,24 @@ class TrainingData:
 
 
 def read_training(
-    data: Any, target: Any, options: TableOptions, how: EstimateOptions, client: Any = None
+    data: Any,
+    target: Any,
+    options: TableOptions,
+    how: EstimateOptions,
+    client: Any = None,
+    rows: Reading | None = None,
 ) -> TrainingData:
-    """Read, encode and check. The columns of the groups and of the time are not learned from."""
+    """Read, encode and check. The columns of the groups and of the time are not learned from.
+
+    ``rows`` are those of ``data``, if they have been read already.
+    """
     if is_path(how.test) and is_path(data) and Path(how.test).resolve() == Path(data).resolve():
         raise ClearwoodError(
             f"{flag('test')} names the training file, which would flatter the model. "
             "Leave it out to cross-validate."
         )
-    rows = read_rows(data, options, target, own_target=True)
+    if rows is None:
+        rows = read_rows(data, options, target, own_target=True)
     names = list(rows.frame.columns)
     if rows.target is None:
         raise ClearwoodError(

@@ -69,6 +69,7 @@ def line_regression(
 
     Newton's method starts from the card's points, so a long table takes one pass over its rows.
     """
+    assert card.positive is not None
     lines: list[Array] = []  # by term, each bin's coefficient; that of a reference line stays 0
     references, count = [], 0
     for term, shared, entry in zip(card.terms, card.missing_lines, card.columns, strict=True):
