@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -100,7 +100,12 @@ def fit(
         print_note("")
         print_text(shown := model.describe())
 
-    flags = {"learner": learner, "estimate": estimate, "groups": groups, "time": time}
+    flags: dict[str, Any] = {
+        "learner": learner,
+        "estimate": estimate,
+        "groups": groups,
+        "time": time,
+    }
     flags |= {"method": method, "repeats": repeats}
     if teacher is not None:
         flags |= {"teacher": teacher, "scale": scale, "direction": direction}
