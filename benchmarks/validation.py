@@ -187,7 +187,7 @@ def scored_table(rows, rng, width=20, conditions=0, spread=0.5):
     return X.assign(risk=risk), y, inside
 
 
-def segments(runs=200):
+def segments(runs=100):
     """The share of tables with a false segment, and in which a planted one is found."""
     rng = np.random.default_rng(5)
 
@@ -213,11 +213,7 @@ def segments(runs=200):
             lambda X, y: {"X": X, "y": y, "sample_weight": rng.lognormal(size=len(y))},
         ),
     }
-    for name, (rows, change) in nulls.items():
-        tables = (scored_table(rows, rng, rng.integers(10, 31))[:2] for _ in range(runs))
-        false = [len(cw.validate("risk", **change(*table)).segments) > 0 for table in tables]
-        print(f"False segment, {name:<26}{np.mean(false):6.1%} of {runs}", flush=True)
-    for conditions in (1, 2, 3):
+    for conditions in (3, 2, 1):
         results = []
         for _ in range(runs):
             X, y, inside = scored_table(10_000, rng, rng.integers(10, 31), conditions)
@@ -226,6 +222,10 @@ def segments(runs=200):
             results.append((max(overlaps, default=0) >= 0.5, len(found) > 0, len(found) > 1))
         text = "{:.1%} with half their union shared, {:.1%} any, {:.1%} more than one"
         print(f"Planted in {conditions}: {text.format(*np.mean(results, axis=0))}", flush=True)
+    for name, (rows, change) in nulls.items():
+        tables = (scored_table(rows, rng, rng.integers(10, 31))[:2] for _ in range(runs))
+        false = [len(cw.validate("risk", **change(*table)).segments) > 0 for table in tables]
+        print(f"False segment, {name:<26}{np.mean(false):6.1%} of {runs}", flush=True)
 
 
 def rows_where(X, conditions):
@@ -258,7 +258,7 @@ def review():
         for _ in range(20):
             X, y, _ = scored_table(50_000, rng, 12)
             y |= (X["x1"] > 55) & (X["x2"] == "b") & (rng.random(len(y)) < X["risk"])
-            X = X.round(4).assign(default=y.astype(int))
+            X = X.round(4).assign(risk=X["risk"], default=y.astype(int))  # every risk differs
             X.to_csv(data, index=False, mode="a", header=not Path(data).exists())
         fit = ["fit", data, "-t", "default", "--ignore", "risk", "-l", "scorecard", "--no-estimate"]
         judge = ["validate", data, "-t", "default", "--score", "risk", "--report", page]

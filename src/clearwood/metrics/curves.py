@@ -271,8 +271,10 @@ def roc(predictions: Predictions, code: int, label: Label) -> Roc:
 
 def _upper_hull(x: Floats, y: Floats) -> Array:
     """Andrew's monotone chain, over the points at which the curve turns right."""
-    dx, dy = np.diff(x), np.diff(y)
-    corners = np.flatnonzero(np.r_[True, dx[:-1] * dy[1:] < dy[:-1] * dx[1:], True])
+    corners = np.arange(len(x))
+    for _ in range(8):  # each pass drops about half of them, far faster than the loop below
+        dx, dy = np.diff(x[corners]), np.diff(y[corners])
+        corners = corners[np.r_[True, dx[:-1] * dy[1:] < dy[:-1] * dx[1:], True]]
     hull: list[int] = []
     for c in corners.tolist():
         while len(hull) > 1:

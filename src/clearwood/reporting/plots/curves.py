@@ -20,6 +20,7 @@ Subject = Performance | Comparison
 _DASHES = ("-", (0, (5, 1.5)), (0, (1.5, 1)), (0, (5, 1, 1, 1)))
 _CURVE = "curve"
 _UNIT = (-0.02, 1.02)
+_FINEST = 2_000  # steps along an axis that a long curve is drawn in
 _MOST_INSIDE = 4  # lines in a key that lies over the curves
 
 
@@ -283,6 +284,10 @@ def _curve(
     colour, dash = PALETTE[at % len(PALETTE)], _DASHES[at % len(_DASHES)]
     label = f"{shortened(name_text(evaluation.name), 22)}: {words}"
     look = {"color": colour, "linestyle": dash, "linewidth": 1.8} | look
+    if len(x) > _FINEST:  # of the points that fall on one spot, the first and the last will do
+        spots = (np.floor(each * (_FINEST / (np.ptp(each) or 1))) for each in (x, y))
+        moves = np.any([np.diff(each) != 0 for each in spots], axis=0)
+        x, y = (each[np.r_[True, moves] | np.r_[moves, True]] for each in (x, y))
     return ax.plot(x, y, label=label, gid=_CURVE, **look)[0]
 
 
