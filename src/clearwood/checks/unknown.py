@@ -11,13 +11,14 @@ from clearwood.arrays import Array, Bools
 from clearwood.checks.findings import Finding, unsilenced
 from clearwood.data.columns import read_column
 from clearwood.data.inputs import Input
-from clearwood.data.schema import Column, Level
+from clearwood.data.schema import Column, Kind, Level
 from clearwood.data.table import Table
 from clearwood.data.text.checks import unseen_levels_text
 from clearwood.errors import ClearwoodError, counted, listing, option
 
 _MOST_LEVELS = 10_000
 _MOST_NAMED = 5  # columns with a finding of their own
+_NO_WORDS = "read as a message with no words"
 _OUTCOMES = {"average": "given the average risk", "riskiest": "given the highest risk"}
 
 
@@ -126,7 +127,7 @@ class UnknownValues:
                 check="blanks",
                 column=column.name,
                 seen=f"Column {column.name!r} is missing in {tally}, and never was in training. "
-                f"For that column, a blank is {outcome}.",
+                f"For that column, a blank is {_NO_WORDS if column.kind is Kind.TEXT else outcome}.",
                 remedy="Fill it in if you can.",
             )
             for column, tally in self.blanks.items()

@@ -188,7 +188,7 @@ class _Tokens:
         spellings, spelling_starts = _buffers(pa.array(spelt, pa.large_string()))
         counted = np.array(list(map(length_of, characters)), np.int64)
         breaks = np.array([each.count(" ") for each in spelt], np.int64)
-        letters = np.empty(seen[points] @ (np.diff(spelling_starts) - breaks), np.uint8)
+        letters = np.empty(int(seen[points] @ (np.diff(spelling_starts) - breaks)), np.uint8)
         starts = np.empty(seen[points] @ breaks + len(texts) + 1, np.int64)
         row_starts, lengths = np.empty(len(texts) + 1, np.int64), np.empty(len(texts), np.int64)
         count = kernels.cut_tokens(
@@ -262,7 +262,7 @@ class _Tokens:
         by_pair = np.searchsorted(first, bounds), second, pair_columns
         by_length = np.array(lengths[0], np.int64), lengths[1].astype(np.int32)
         entries = np.diff(by_token[0]) + (np.diff(by_pair[0]) > 0)
-        most = self.occurrences @ entries + sum((self.lengths > cut).sum() for cut in lengths[0])
+        most = int(self.occurrences @ entries) + int((self.lengths > by_length[0][:, None]).sum())
         matrix = np.empty(most, np.float32), np.empty(most, np.int32), np.empty(rows + 1, np.int64)
         steps = np.isin(kinds, [KINDS.index("word"), KINDS.index("pair")])
         rows_with = np.zeros(len(kinds), np.int64)
