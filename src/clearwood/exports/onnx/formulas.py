@@ -61,6 +61,8 @@ class Formulas:
                 members = zip(part.members, part.votes, strict=True)
                 outputs = (add("Mul", self.values(member), vote) for member, vote in members)
                 return self._linked(part.link, reduce(partial(add, "Add"), outputs))
+            case parts.Scaled():
+                raise NotImplementedError  # only free text has these, and `export` refuses that
             case _:
                 assert_never(part)
 

@@ -64,6 +64,8 @@ class Chain:
                 return self._corrected(part.correction, self.values(part.probabilities))
             case parts.Sum() | parts.Vote():
                 return self.linked(part.link, self.totals(part))
+            case parts.Scaled():
+                raise NotImplementedError  # only free text has these, and `export` refuses that
             case _:
                 assert_never(part)
 

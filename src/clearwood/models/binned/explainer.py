@@ -7,6 +7,7 @@ import numpy as np
 
 from clearwood.arrays import Floats
 from clearwood.documents import table_lines
+from clearwood.errors import counted
 from clearwood.models.binned.changes import BinnedChangeSearch, ScoredByBins
 from clearwood.models.binned.conditions import bin_texts, term_name
 from clearwood.models.explainer import Change, Explainer, shown_cell
@@ -68,16 +69,20 @@ class BinnedExplainer(Explainer):
         if not whole:
             order = np.argsort(-np.abs(amounts[1:]), kind="stable")
             shown, rest = np.split(order, [_MOST_TERMS + (len(order) == _MOST_TERMS + 1)])
-        lines = [["(base)", "", "", format(amounts[0], spec)]]
+        lines, lacked = [["(base)", "", "", format(amounts[0], spec)]], 0
         for at in shown:
             if at >= len(self.model.terms):
                 source = list(schema.lexicons)[at - len(self.model.terms)]
                 lines.append([name_text(source), "(below)", "", format(amounts[at + 1], spec)])
                 continue
             term = self.model.terms[at]
+            is_word = schema.columns[term.axes[0].column].pattern is not None
+            if is_word and not (values[term.axes[0].column] or amounts[at + 1]):
+                lacked += 1
+                continue
             cells = [shown_cell(schema.columns[a.column], values[a.column]) for a in term.axes]
             axis, name = term.axes[0], ""
-            if len(term.axes) == 1:
+            if len(term.axes) == 1 and not is_word:
                 [place] = axis.bins(values[[axis.column]])
                 name = bin_texts(schema.columns[axis.column], axis)[place]
             name = "" if name == cells[0] else shortened(name, _LONGEST_BIN)
@@ -86,6 +91,8 @@ class BinnedExplainer(Explainer):
             lines.append(
                 [term_name(schema, term), ", ".join(cells), name, format(amounts[at + 1], spec)]
             )
+        if lacked:
+            lines.append([f"({counted(lacked, 'word')} that it lacks)", "", "", format(0, spec)])
         if len(rest):
             lines.append(
                 [f"({len(rest):,} other terms)", "", "", format(amounts[rest + 1].sum(), spec)]
