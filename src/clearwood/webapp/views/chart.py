@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from itertools import dropwhile, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +55,9 @@ def chart_of(column: ColumnView, text: Callable[[float], str]) -> Chart | None:
 
 
 def _along_axis(column: ColumnView, text: Callable[[float], str]) -> Chart:
-    low, high = column.bars[0].low, column.bars[-1].high
+    first_cut = min(column.cuts, default=math.inf)
+    bars = [*dropwhile(lambda x: not x.rows and x.high < first_cut, column.bars)] or [*column.bars]
+    low, high = bars[0].low, bars[-1].high
     is_ordinal = column.kind == "ordinal"
 
     def at(value: float) -> float:
@@ -69,7 +71,7 @@ def _along_axis(column: ColumnView, text: Callable[[float], str]) -> Chart:
     rounds = [x for x in _round_values(column, low, high, _STOPS) if x + shift < high]
     edges = pairwise([0, *(cut.at for cut in cuts), 1])
     return Chart(
-        bars=[Span(at(bar.low), at(bar.high), bar.rate, bar.rows) for bar in column.bars],
+        bars=[Span(at(bar.low), at(bar.high), bar.rate, bar.rows) for bar in bars],
         lines=[Span(*ends, line.rate) for ends, line in zip(edges, column.lines, strict=False)],
         ticks=[Stop(x, at(x), text(x)) for x in ticks],
         cuts=cuts,
@@ -101,7 +103,7 @@ def _round_values(column: ColumnView, low: float, high: float, most: int) -> lis
             stride = next((n for n in (1, 3, 6) if n >= months), 12 * math.ceil(months / 12))
             starts = np.arange(first // stride + 1, last // stride + 1) * stride
             return list((starts.astype("M8[M]").astype("M8[s]").astype(float) - DAY).tolist())
-        unit = unit or next((n for n in (DAY, 3600, 60) if n * most <= 3 * (high - low)), 1)
+        unit = max(unit, 1, *(n for n in (60, 3600, DAY) if n * most <= 3 * (high - low)))
     least = (high - low) / most / (unit or 1)
     power = math.floor(math.log10(max(least, 1) if unit else least))
     step = next(n * 10.0**power for n in (1, 2, 5, 10) if n * 10.0**power >= least) * (unit or 1)
