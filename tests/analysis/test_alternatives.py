@@ -110,7 +110,7 @@ def test_the_gain_holds_on_fresh_rows_and_the_model_can_be_saved(searched, tmp_p
     )
     stated = found.table[found.table["better"]].iloc[0]
     gain = new.groups["impact_ratio"].min() - old.groups["impact_ratio"].min()
-    assert 0 < stated["gain_low"] < gain
+    assert 0 < stated["gain_low"] < gain < stated["gain_high"]
     assert new.metrics["auc"] > old.metrics["auc"] - 0.02
     assert json.loads(json.dumps(found.to_dict()))["table"][0]["model"] == "original"
     cw.report(found, tmp_path / "report.html")

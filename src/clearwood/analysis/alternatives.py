@@ -241,11 +241,11 @@ def measured(
         scores = Performance(name="", schema=held.schema, tested=tested, scoring=scoring)
         shares, count = search.shares(held, favoured)[compared], int(compared.sum())
         ratios = impact_ratios(shares, sizes[compared], np.ones(count, bool), max(count - 1, 1))
-        gains = _gains(search, held, before, favoured, sizes)
+        gains, most = _gains(search, held, before, favoured, sizes)
         figures = {
             "auc": (scores.score("auc"), *scores.interval("auc")),
             "impact_ratio": ratios.min(axis=0),
-            "gain": (math.nan, *np.quantile(gains, [0.025, 0.975])),
+            "gain": (math.nan, np.quantile(gains, 0.025), most),
         }
         record = {
             name + end: float(value)
@@ -261,15 +261,26 @@ def measured(
     return table
 
 
-def _gains(search: Search, held: Sample, before: Array, after: Array, sizes: Floats) -> Floats:
-    """The rise in the lowest ratio, in a Bayesian bootstrap of each group's pairs of decisions."""
+def _gains(
+    search: Search, held: Sample, before: Array, after: Array, sizes: Floats
+) -> tuple[Floats, float]:
+    """The rise in the lowest ratio, in a Bayesian bootstrap of each group's pairs of decisions.
+
+    Also the upper end of its 95% interval.
+    """
     if np.array_equal(before, after):
-        return np.zeros(1)
+        return np.zeros(1), 0.0
     pairs = [(before == old) & (after == new) for old in (True, False) for new in (True, False)]
     cases = np.nan_to_num([search.shares(held, each) for each in pairs]) * sizes
     # Half a row in each cell, or a few rows that all move one way would look certain.
     draws = np.random.default_rng(0).gamma(cases + 0.5, size=(_DRAWS, *cases.shape))
     both, only_before, only_after, _ = (draws / draws.sum(axis=1, keepdims=True)).swapaxes(0, 1)
-    return np.asarray(
-        search.lowest_ratio(both + only_after) - search.lowest_ratio(both + only_before)
+    old, new = both + only_before, both + only_after
+    lowest = search.lowest_ratio(old)
+    # Near a ratio of 1, chance can only lower the lowest ratio, so the gains' own upper end is too
+    # low. The ratio of the original's two extreme groups is a bound that chance moves evenly.
+    usual = np.where(search.standards & (sizes > 0), old.mean(axis=0), np.nan)
+    pair = new[:, np.nanargmin(usual)] / new[:, np.nanargmax(usual)]
+    return search.lowest_ratio(new) - lowest, float(
+        np.quantile([pair - lowest, 1 - lowest], 0.975, axis=1).min()
     )
