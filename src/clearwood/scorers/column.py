@@ -135,8 +135,8 @@ def score_column(
     tested = Sample.of(rows, known[spread(len(known), _MOST_ROWS)])
     outcomes = tested.column(0), (tested.labels == positive).astype(np.float64), tested.weights
     trend = _trend(*outcomes)
-    percent_sign = name in Conventions.of(X).percent_columns or bool(_PERCENT_NAME.search(name))
-    found = scale or _scale(scores[known], percent_sign, outcomes)
+    scale = scale or ("percent" if name in Conventions.of(X).percent_columns else None)
+    found = scale or _scale(scores[known], bool(_PERCENT_NAME.search(name)), outcomes)
     # A risk has a direction by its nature, so only clear evidence turns it round.
     rising = direction == "rising" if direction else trend >= (0 if found == "points" else -_SURE)
     low, centre, high = np.quantile(scores[known[spread(len(known), 10_000)]], [0.01, 0.5, 0.99])
@@ -178,13 +178,13 @@ def _trend(scores: Floats, events: Floats, weights: Floats) -> float:
     return float(both / math.sqrt(own * other) * math.sqrt(weights.sum()))
 
 
-def _scale(scores: Floats, percent_sign: bool, outcomes: tuple[Floats, Floats, Floats]) -> str:
+def _scale(scores: Floats, is_named: bool, outcomes: tuple[Floats, Floats, Floats]) -> str:
     low, high, whole = scores.min(), scores.max(), not (scores % 1).any()
     if low < 0 or high > 100:
         return "points"
     if high <= 1:  # only 0 and 1 are decisions, and no risks
         return "points" if whole else "risk"
-    if percent_sign:
+    if is_named:
         return "percent"
     if (whole and high <= 20) or not len(outcomes[0]):
         return "points"

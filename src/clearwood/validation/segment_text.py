@@ -46,8 +46,9 @@ def segment_sentence(validation: Validation) -> str:
     if (segments := validation.segments) is None or not validation.segments_searched:
         return ""
     if segments.empty:
-        is_off = validation.checks[1].passed is False
-        if is_off or (validation.bands is not None and validation.bands["off"].any()):
+        bands = validation.bands
+        is_bent = validation.has_rates and bands is not None and bands["off"].mean() > 0.25
+        if validation.checks[1].passed is False or is_bent:
             return "Its rates are off throughout: no one segment of the rows stands out."
         return "No segment of the rows was found in which it errs beyond chance."
     worst, schema = segments.iloc[0], validation.model.schema

@@ -83,6 +83,7 @@ def validate(
             X, y = _from_file(model, other, X, y, no_outcomes, terms, reading, notes), None
         else:
             X, y, terms["sample_weight"] = _whole(model, other, X, y, no_outcomes, reading)
+            X = _without_ignored(X, reading, model, other, terms.get("by"), terms.get("time"))
             if (reference := terms.get("reference")) is not None:
                 plain = replace(reading, weight=None)
                 terms["reference"] = _whole(model, None, reference, None, True, plain)[0]
@@ -126,11 +127,16 @@ def _whole(
         weights = column_or_values(frame, options.weight, "weight")
     else:
         frame, weights = X, options.weight
-    if options.ignore:
-        needed = own.schema.input_names if own else ()
-        ignored = ignored_columns(options, list(frame.columns))
-        frame = frame.drop(columns=[name for name in ignored if name not in needed])
     return frame, y, weights
+
+
+def _without_ignored(X: Any, options: TableOptions, *users: Any) -> Any:
+    """A column that one of these models reads, or that one of these options names, stays."""
+    if not options.ignore:
+        return X
+    needed = {each for each in users if isinstance(each, str)}
+    needed.update(*(each.schema.input_names for each in users if isinstance(each, Model)))
+    return X.drop(columns=[n for n in ignored_columns(options, list(X.columns)) if n not in needed])
 
 
 def _from_file(
