@@ -154,3 +154,13 @@ def test_a_cards_flags_are_the_arguments_of_the_function(cli, flags, arguments):
     edited = cw.load("new.model")
     assert edited.history[-1].arguments == arguments
     assert edited.describe(lines=True) in printed
+
+
+def test_a_direction_is_set_and_freed_without_measuring(cli):
+    cw.save(cw.ScorecardClassifier(positive=Y[0], bins={"amount": [0]}).fit(X, Y), "card.model")
+    cli("edit", "card.model", "rows.csv", "--direction", "amount=peak", "--no-measure", "-o", "a")
+    [record] = cw.load("a").history
+    assert (record.arguments["monotone"], record.effect) == ({"amount": "peak"}, None)
+    assert "one peak" in cw.load("a").constraints[0]
+    cli("edit", "a", "rows.csv", "--direction", "amount=", "-o", "b")
+    assert not cw.load("b").constraints

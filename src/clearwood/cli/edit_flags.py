@@ -101,11 +101,9 @@ def read_tiers(text: str) -> dict[str, float] | int:
 
 def read_split(text: str, schema: Any) -> tuple[int, tuple[Any, ...]]:
     """``N:TEST`` as a node and the tuple that the function takes."""
-    from clearwood.data.free_text.patterns import Pattern
-
     match = re.fullmatch(r"\s*(\d+)\s*:(.+?)( or missing)?\s*", text)
     for name in schema.text_columns if match else ():
-        if match and Pattern.parse(name, match[2]):
+        if match and re.match(rf"{re.escape(name)} (has|is over) ", match[2]):
             return int(match[1]), (name, match[2])
     if not match or not (signs := list(_SIGN.finditer(test := match[2]))):
         raise ClearwoodError(

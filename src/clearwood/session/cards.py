@@ -20,7 +20,7 @@ from clearwood.models.binned.conditions import bin_texts, term_name
 from clearwood.models.binned.model import BinnedModel
 from clearwood.models.binned.terms import MISSING, Axis, Term
 from clearwood.models.model import Model
-from clearwood.models.scorecard.lines import HAS
+from clearwood.models.scorecard.lines import HAS, evidence_of
 from clearwood.models.scorecard.model import Scorecard
 from clearwood.session import words
 from clearwood.session.state import Moment
@@ -73,11 +73,13 @@ def card_view(model: BinnedModel, alone: Alone, revision: int, is_by_hand: bool)
                 name=name,
                 kind=words.kind_name(column),
                 used=is_used(model, name),
-                strength=figure(alone[name].information_value) if name in alone else None,
+                strength=_strength(model, alone.get(name), term),
                 lines=tuple(term_lines(model, term) if term else lexicon_lines(model, name)),
                 spread=None if scores is None else float(np.ptp(scores, axis=0).max()),
                 direction=direction_of(model, name),
-                reason=reasons.get(name, ""),
+                reason=reasons.get(name, "").replace(
+                    "no room", "the card has its most lines already"
+                ),
             )
         )
     outputs = schema.classes if model.positive is None else [schema.classes[model.positive]]
@@ -93,6 +95,13 @@ def card_view(model: BinnedModel, alone: Alone, revision: int, is_by_hand: bool)
         pairs=tuple(_pair(model, term) for term in model.terms if len(term.axes) > 1),
         notes=tuple(dict.fromkeys(notes)),
     )
+
+
+def _strength(model: BinnedModel, alone: BinnedColumn | None, term: Term | None) -> float | None:
+    """A word that was not among those binned alone has the same two bins in the model."""
+    if alone is not None:
+        return figure(alone.information_value)
+    return None if term is None else figure(evidence_of(term.weights, model.positive_class)[1])
 
 
 def is_used(model: BinnedModel, name: str) -> bool:

@@ -126,8 +126,8 @@ class RoutedRows:
             checkpoint()
             if column.kind is Kind.TEXT:
                 if (word := best_word(here, column.name).schema.columns[0]).pattern:
-                    text = word.name.removeprefix(f"{column.name} ")
-                    tests.append(self.tried(node, column.name, word.name, text, criterion))
+                    short = word.name.removeprefix(f"{column.name} ")
+                    tests.append(self.tried(node, column.name, word.name, short, criterion))
                 continue
             own = words.column_alone(here, column)
             text = _each_level(own) if multiway and column.has_levels else None
