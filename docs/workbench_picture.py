@@ -18,7 +18,8 @@ if __name__ == "__main__":
         os.environ["CLEARWOOD_HOME"] = folder
         runpy.run_path(str(DOCS.parent / "examples" / "make_credit.py"), run_name="__main__")
         with cw.workbench("credit.csv", "outcome", model="empty tree", browser=False) as bench:
-            bench.session.grow(0, max_leaves=5)
+            bench.session.grow(0, max_leaves=6)
+            bench.session.set_costs(5, 1)
             bench.session.wait()
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(
@@ -27,7 +28,9 @@ if __name__ == "__main__":
             page.goto(bench.address)
             expect(page.locator("html")).to_have_attribute("data-state", "ready", timeout=60_000)
             leaves = [node for node in bench.session.tree().nodes if node.leaf]
-            largest = max(leaves, key=lambda node: node.rows)
-            page.evaluate("node => workbench.select({node})", largest.node)
+            node = max(leaves, key=lambda leaf: leaf.rows).node
+            page.evaluate("node => workbench.select({node})", node)
+            page.get_by_role("button", name="Split").first.click()
+            expect(page.locator("#score-own")).to_contain_text("Before", timeout=60_000)
             page.screenshot(path=DOCS / "images" / "workbench.png")
             browser.close()

@@ -20,7 +20,7 @@ def workbench(
         typer.Option(
             "--model",
             metavar="MODEL",
-            help='A saved model to start from, or tree, card, additive, "empty tree", "empty card".',
+            help='Start from a saved model, or tree, card, additive, "empty tree", "empty card".',
         ),
     ] = None,
     positive: Annotated[

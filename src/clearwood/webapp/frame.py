@@ -70,8 +70,9 @@ def scores(work: Work) -> TagChild:
     own = _score(
         ["Your model", _aside(f"{watched.metric} on {rows}")],
         [figure(watched.value), _interval(watched)],
-        ([] if before is None else [f"Before this change: {figure(before)}"])
-        or " · ".join(f"{name} {text}" for name, text in watched.others),
+        " · ".join(f"{name} {text}" for name, text in watched.others[:2])
+        if before in (None, watched.value)
+        else f"Before this change: {figure(before)}",
         id="score-own",
         title="\n".join(f"{name}: {text}" for name, text in watched.others),
     )

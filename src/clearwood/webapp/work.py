@@ -41,7 +41,7 @@ class Work:
         self.choices: dict[str, Any] = {}  # arguments for Session.start, not yet acted on
         self.unread: Unread | None = None
         self.job: Job | None = None
-        self.notice: Reply | None = None  # how the work began, for tabs that open before any action
+        self._notice: tuple[str, Reply] | None = None
         self.downloads: dict[str, Download] = {}
         self.drawing = ThreadPoolExecutor(1, "clearwood-drawing")
         self._changing = ThreadPoolExecutor(1, "clearwood-changing")
@@ -62,6 +62,12 @@ class Work:
     def state(self) -> object:
         """When this changes, every tab is drawn again."""
         return self.revision, self._actions, bool(self.session and self.session.pending)
+
+    @property
+    def notice(self) -> Reply | None:
+        """How the work began, until something else is done."""
+        revision, reply = self._notice or (None, None)
+        return reply if reply and revision == self.revision else None
 
     def begin(self, action: Callable[[], Any]) -> None:
         """The first action, which no tab asked for."""
@@ -85,8 +91,8 @@ class Work:
                 reply = Reply(ok=False, message=explained(error))
             if self.is_beginning and not reply.ok:  # its caller may not be looking at the page
                 logging.getLogger(__name__).warning("No model was started: %s", reply.message)
-            self.job, self.notice = None, reply if self.is_beginning else None
-            self.is_beginning = False
+            self._notice = (self.revision, reply) if self.is_beginning else None
+            self.job, self.is_beginning = None, False
             self._actions += 1
             return reply
 
