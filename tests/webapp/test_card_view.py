@@ -166,8 +166,11 @@ def test_words_of_free_text_are_shown_added_and_dropped(bench):
     table = pd.DataFrame({"message": messages, "spam": ["free" in each for each in messages]})
     page, handle = bench(table, "spam", model="card", text=["message"])
     expect(page.locator("#card")).to_contain_text('message has "free"')
-    choose(page, "message")
     type_into(page, "Add a word", "lunch")
     expect(page.locator("#card")).to_contain_text('message has "lunch"')
     click(page, "button", 'Drop message has "lunch"')
-    assert "lunch" not in " ".join(handle.model.card["column"])
+    assert "lunch" not in handle.model.describe()
+
+    handle.session.start("spam", learner="additive", kinds={"message": "text"})
+    click(page, "button", 'Drop has "free"')
+    assert 'has "free"' not in lines(handle, "message")

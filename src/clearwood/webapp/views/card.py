@@ -6,7 +6,7 @@ from functools import partial
 from htmltools import TagChild
 
 from clearwood.errors import ClearwoodError
-from clearwood.models.text import event_text
+from clearwood.models.text import event_text, name_text
 from clearwood.session import CardEntry, CardView, Change, LevelRow, Line, Session
 from clearwood.webapp.view import Place, View, number
 from clearwood.webapp.views.chart import chart_of
@@ -52,7 +52,16 @@ def side(session: Session, place: Place) -> TagChild:
     grouped: dict[int, list[tuple[int, LevelRow]]] = {}
     for at, level in enumerate(column.levels if column.kind == "nominal" else ()):
         grouped.setdefault(level.group, []).append((at, level))
-    return render("column", card=card, entry=entry, column=column, chart=chart, grouped=grouped)
+    shown = {"chart": chart, "grouped": grouped, "source": _text_column(card, entry)}
+    return render("column", card=card, entry=entry, column=column, **shown)
+
+
+def _text_column(card: CardView, entry: CardEntry) -> str | None:
+    """The column of free text that this is, or that this word is of."""
+    if entry.kind != "word":
+        return entry.name if entry.kind == "text" else None
+    texts = (each.name for each in card.columns if each.kind == "text")
+    return max((x for x in texts if entry.name.startswith(name_text(x))), key=len, default=None)
 
 
 def _chosen(card: CardView, place: Place) -> CardEntry:
@@ -110,6 +119,7 @@ VIEW = View(
     {
         "add": partial(_change, "add"),
         "add_word": partial(_change, "add_word"),
+        "drop_word": lambda session, _, word: session.drop(word),
         "drop": partial(_change, "drop"),
         "cut": partial(_change, "set_cuts"),
         "group": partial(_change, "set_groups"),

@@ -128,11 +128,7 @@ document.addEventListener("workbench:drawn", ({ detail: { part } }) => {
   if (view.followsTree || byId("tree").querySelectorAll(".node").length === 1) fit(!before && room().down < VAST ? 0 : READABLE);
   else show();
   if (!view.followsTree && before?.id === anchor.id) pan(before.box.x - anchor.box.x, before.box.y - anchor.box.y);
-  else if (!document.activeElement.matches(".node")) {
-    const box = boxOf(chosen());
-    if (!before && !view.followsTree) pan(0, byId("tree-window").clientHeight / 2 - box.y - box.height / 2);
-    reveal(chosen());
-  }
+  else if (!document.activeElement.matches(".node")) reveal(chosen());
 });
 
 addEventListener("resize", () => byId("tree") && view.followsTree && fit(READABLE));
