@@ -4,10 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from scipy.sparse import csr_array, vstack
 
 from clearwood.arrays import Array, Floats
 from clearwood.data.free_text.counting import (
@@ -21,11 +23,8 @@ from clearwood.data.free_text.patterns import Pattern
 from clearwood.data.schema import Column
 from clearwood.data.table import Memo
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
 _HANDFUL, _RARE_SHARE = 5, 0.1
-_BLOCK_ROWS = 2**15  # of messages that are worked on together, to bound the memory
+_BLOCK_ROWS = 2**14  # of messages that are worked on together, to bound the memory
 
 
 def fewest_messages(messages: int) -> int:
@@ -38,7 +37,7 @@ class Split:
     """Every pattern of some messages that a model could use. It knows no labels."""
 
     patterns: Any  # as count_all gives them
-    counts: "csr_array"  # row x pattern
+    counts: csr_array  # row x pattern
     places: dict[Pattern, int] = field(default_factory=dict)  # of those that have been named
 
     def named(self, places: Array) -> tuple[Pattern, ...]:
@@ -87,14 +86,18 @@ class Messages:
         """The same with every word, however rare."""
         return self._memo.get_or_build("words", lambda: Split(*count_words(self.strings)))
 
-    def counts(self, patterns: Sequence[Pattern], rows: slice = slice(None)) -> "csr_array":
-        """Row x pattern."""
+    def counts(self, patterns: Sequence[Pattern], rows: slice = slice(None)) -> csr_array:
+        """Row x pattern, for all the rows or for one block of them."""
         for split in list(self._memo.values()):
             if all(pattern in split.places for pattern in patterns):
                 whole = len(self.strings[rows]) == len(self)
                 counts = split.counts if whole else split.counts[rows]
                 return counts[:, [split.places[pattern] for pattern in patterns]]
-        return count_given(self.strings[rows], patterns)
+        if len(strings := self.strings[rows]) > _BLOCK_ROWS:
+            return vstack([self.counts(patterns, block) for block in self._blocks], "csr")
+        if len(strings) == _BLOCK_ROWS:  # Arrow would keep what each earlier block had used
+            pa.default_memory_pool().release_unused()
+        return count_given(strings, patterns)
 
     def fill(self, values: Floats, columns: dict[int, Column]) -> None:
         """Write these columns, which are derived from the messages, into ``values``."""

@@ -62,9 +62,10 @@ class Table:
         return self.values[:, self.schema.positions[name]]
 
     def take(self, rows: Array | slice) -> "Table":
-        """Some rows' values and messages, as a table to be predicted."""
+        """Some rows, as a table of their own."""
+        labels, weights = (None if x is None else x[rows] for x in (self.labels, self.weights))
         texts = {name: messages.take(rows) for name, messages in self.texts.items()}
-        return Table(self.schema, self.values[rows], texts=texts)
+        return Table(self.schema, self.values[rows], labels, weights, weight_kind=self.weight_kind, texts=texts)
 
     def derived(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
         """What ``build`` gives, computed once for this table."""

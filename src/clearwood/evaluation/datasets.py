@@ -131,7 +131,8 @@ class Dataset:
         # From the training rows, so that one test row will do.
         donors = self.table.take(_drawn(self.table, train, len(rows), rng))
         wide = table.schema.with_derived(model.schema.columns[model.schema.given :])
-        importance = fold_importance(model, table.conform(wide), rows, donors.conform(wide).values)
+        table = table.take(rows).conform(wide)
+        importance = fold_importance(model, table, table.all_rows, donors.conform(wide).values)
         return result._replace(importance=importance)
 
     def run_resample(

@@ -388,6 +388,8 @@ class Model(Result, ABC):
 
     def probabilities(self, table: Table, rows: Ints | None = None) -> Floats:
         """As :meth:`predict_proba`, for some or all rows of a table that is already encoded."""
+        if table.texts and rows is not None and len(rows) < len(table):  # derive no more than those
+            table, rows = table.take(rows), None
         table = table.conform(self.schema)
         return self.corrected(self._probabilities(table, table.all_rows if rows is None else rows))
 

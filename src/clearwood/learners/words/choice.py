@@ -41,7 +41,7 @@ def chosen_columns(sample: Sample, most: int, *, filled_to: int = 0) -> list[Col
     words, classes = sum(map(len, vocabularies)), np.count_nonzero(sample.class_totals)
     if not words or classes < 2:
         return []
-    parts = [each.present.tocsc() for each in vocabularies] + _other_steps(sample)
+    parts = [each.present_by_column for each in vocabularies] + _other_steps(sample)
     candidates = hstack(parts, "csc") if len(parts) > 1 else parts[0]
     del parts
     start = _Fit.empty(candidates, Outcomes.of(sample))

@@ -8,9 +8,11 @@ from clearwood.data.sample import Sample
 from clearwood.learners.additive.learner import AdditiveLearner
 from clearwood.learners.bayes import NaiveBayes
 from clearwood.learners.learner import Learner
+from clearwood.learners.scorecard.learner import ScorecardLearner
 from clearwood.learners.trace import record
 from clearwood.learners.words.choice import chosen_columns
 from clearwood.learners.words.lexicons import with_word_counts, with_word_scores
+from clearwood.learners.words.source import WordSource
 from clearwood.models.model import Model
 from clearwood.models.words import without_unused_words
 
@@ -30,6 +32,11 @@ class Worded:
             return with_word_counts(learner.fit(sample, rng), sample)
         if isinstance(learner, AdditiveLearner):
             return with_word_scores(learner.fit(sample, rng), sample, rng)
+        if isinstance(learner, ScorecardLearner):
+            schema = sample.schema.with_derived(chosen_columns(sample, learner.max_lines))
+            source = WordSource(sample, learner.n_jobs, schema=schema)
+            named = replace(sample, table=replace(sample.table, schema=schema))  # not its values
+            return without_unused_words(learner.fit_source(source, named))
         sample = with_chosen_words(learner, sample)
         record(sample.schema)
         return without_unused_words(learner.fit(sample, rng))

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from clearwood.arrays import Array
 from clearwood.data.free_text.patterns import Pattern
@@ -13,7 +13,7 @@ from clearwood.data.inner import fingerprints
 from clearwood.data.messages import Split, fewest_messages
 from clearwood.data.sample import Sample
 
-_MOST_ROWS = 30_000  # on which words are chosen
+_MOST_ROWS = 20_000  # on which words are chosen
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +46,11 @@ class Vocabulary:
         counts = self.counts
         return csr_array((np.ones(counts.nnz), counts.indices, counts.indptr), counts.shape)
 
+    @property
+    def present_by_column(self) -> csc_array:
+        counts = self.counts.tocsc()
+        return csc_array((np.ones(counts.nnz), counts.indices, counts.indptr), counts.shape)
+
     def patterns(self, places: Array | None = None) -> tuple[Pattern, ...]:
         return self._split.named(self._places if places is None else self._places[places])
 
@@ -65,7 +70,7 @@ def thinned(sample: Sample) -> Sample:
     chances = np.maximum(shares * _MOST_ROWS / 2, len(first) <= _MOST_ROWS).clip(max=1)
     kept = np.flatnonzero(contents[first] / 2.0**64 <= chances)
     table = sample.table.take(sample.rows[first[kept]])
-    table = replace(table, labels=labels[kept], weights=cases[kept], weight_kind="counts")
+    table = replace(table, weights=cases[kept], weight_kind="counts")
     return Sample(table, table.all_rows, (weights / chances)[kept])
 
 
