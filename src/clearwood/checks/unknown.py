@@ -127,7 +127,8 @@ class UnknownValues:
                 check="blanks",
                 column=column.name,
                 seen=f"Column {column.name!r} is missing in {tally}, and never was in training. "
-                f"For that column, a blank is {_NO_WORDS if column.kind is Kind.TEXT else outcome}.",
+                "For that column, a blank is "
+                f"{_NO_WORDS if column.kind is Kind.TEXT else outcome}.",
                 remedy="Fill it in if you can.",
             )
             for column, tally in self.blanks.items()

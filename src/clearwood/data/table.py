@@ -65,7 +65,14 @@ class Table:
         """Some rows, as a table of their own."""
         labels, weights = (None if x is None else x[rows] for x in (self.labels, self.weights))
         texts = {name: messages.take(rows) for name, messages in self.texts.items()}
-        return Table(self.schema, self.values[rows], labels, weights, weight_kind=self.weight_kind, texts=texts)
+        return Table(
+            self.schema,
+            self.values[rows],
+            labels,
+            weights,
+            weight_kind=self.weight_kind,
+            texts=texts,
+        )
 
     def derived(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
         """What ``build`` gives, computed once for this table."""

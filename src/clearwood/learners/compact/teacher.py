@@ -23,7 +23,10 @@ from clearwood.learners.trees.grow import Growth, grown_tree
 from clearwood.models.additive.model import Additive
 
 _FEWEST_TREES, _ROWS_IN_FOREST = 24, 500_000  # a long table needs fewer
-_MIXED_WEIGHT, _MOST_MIXED_WEIGHT = 3.0, 12_000  # of all mixed rows: times the real rows, and in rows
+_MIXED_WEIGHT, _MOST_MIXED_WEIGHT = (
+    3.0,
+    12_000,
+)  # of all mixed rows: times the real rows, and in rows
 _CLEAN = 0.01  # the noise under which their weight falls
 _FOREST_SHARE = 0.3  # the least that it has of a risk, beside the additive model's
 

@@ -24,7 +24,9 @@ class WordSource(LocalSource):
         """By the name of a word's column: the places in the sample of the rows that have it."""
         holders = {}
         for source, messages in self.sample.table.texts.items():
-            own = {c.name: c.pattern for c in self.schema.columns if c.pattern and c.source == source}
+            own = {
+                c.name: c.pattern for c in self.schema.columns if c.pattern and c.source == source
+            }
             if own:
                 counts = messages.counts(list(own.values()))[self.sample.rows].tocsc()
                 holders |= zip(own, np.split(counts.indices, counts.indptr[1:-1]), strict=True)
@@ -55,5 +57,7 @@ class WordSource(LocalSource):
         for start in range(0, len(first), BLOCK_ROWS):
             rows = first[part := slice(start, start + BLOCK_ROWS)]
             own = None if are_same else cases[part]
-            blocks.append(RowBlock(codes.take(rows, axis=1), sample.labels[rows], weights[part], own))
+            blocks.append(
+                RowBlock(codes.take(rows, axis=1), sample.labels[rows], weights[part], own)
+            )
         return LocalRows(blocks, self.n_jobs if len(blocks) > 1 else None)
