@@ -22,6 +22,7 @@ from clearwood.learners.additive.rows import (
 )
 from clearwood.learners.scorecard.candidates import ColumnSteps
 from clearwood.models.binned.terms import Term
+from clearwood.models.scorecard.lines import HAS, LACKS
 from clearwood.models.softmax import softmax
 
 _TOLERANCE = 2e-3  # a refit stops about this near to the best log odds
@@ -29,6 +30,9 @@ _TINY = 1e-9
 # The teacher's probabilities are less noisy than the labels, but blur a sharp boundary. So the more
 # of the labels it explains, the more of them is mixed back in. Below 1, points stay finite.
 _MOST_LABEL_SHARE = 0.9
+# The precision of a normal prior on a word's log odds. The few rows that have a word are often all
+# of one class, and its points would otherwise outweigh every other line.
+_WORD_RIDGE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -216,6 +220,7 @@ class Imitation:
     likelihood: Likelihood
     layout: Layout
     excess: Floats  # output x bin: the events, less those that the card is to expect
+    words: Floats  # bin x word: 1 for having it, and -1 for lacking it
 
     @classmethod
     def of(
@@ -227,7 +232,12 @@ class Imitation:
     ) -> Self:
         layout = layout_of([column.grid for column in columns])
         at = likelihood.derivatives(teacher.layout, teacher.constant, teacher.tables, layout)
-        return cls(likelihood, layout, (1 - label_share) * np.concatenate(at.gradients, axis=1))
+        excess = (1 - label_share) * np.concatenate(at.gradients, axis=1)
+        starts = layout.starts[:-1][[column.is_word for column in columns]]
+        bins = np.arange(excess.shape[1])[:, None]
+        return cls(
+            likelihood, layout, excess, (bins == starts + HAS) - 1.0 * (bins == starts + LACKS)
+        )
 
     def fit(self, features: Floats, moments: CellMoments) -> tuple[Floats, Floats]:
         """The constant, and feature x output. ``features`` is feature x bin, as ``moments`` are."""
@@ -245,8 +255,10 @@ class Imitation:
         def objective(flat: Floats) -> tuple[float, Floats]:
             tables = flat.reshape(outputs, -1) @ design
             at = self.likelihood.derivatives(self.layout, np.zeros(outputs), tables, self.layout)
-            gradient = (self.excess - np.concatenate(at.gradients, axis=1)) @ design.T
-            loss = at.loss + (self.excess * tables).sum()
+            of_words = tables @ self.words
+            by_bin = self.excess + _WORD_RIDGE * of_words @ self.words.T
+            gradient = (by_bin - np.concatenate(at.gradients, axis=1)) @ design.T
+            loss = at.loss + (self.excess * tables).sum() + _WORD_RIDGE / 2 * (of_words**2).sum()
             return loss / scale, gradient.ravel() / scale
 
         start = np.column_stack([moments.means, moments.target.T @ basis / moments.weight])
