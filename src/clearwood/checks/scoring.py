@@ -1,7 +1,10 @@
 """The checks of rows that are to be scored, against what the model saw in training."""
 
+import math
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -15,7 +18,7 @@ from clearwood.data.table import Table
 from clearwood.errors import counted
 
 _FEWEST_TRAINED = 50  # rows; the range of fewer says too little
-_MANY = 20  # with fewer new rows, only values that are far outside count
+MANY = 20  # with fewer new rows, only values that are far outside count
 _MOST_ROWS = 500  # of each batch, for the ranges
 _FAR = 10  # times the range's width beyond it, or times smaller than its positive low end
 _SHRUNK = 5
@@ -90,6 +93,27 @@ class Expected:
             small=np.array([_usual(profile[at]) / _SHRUNK for at in ranged]),
             tails=max(10 / rows, 0.01),
         )
+
+    def is_usual(self, row: list[float]) -> bool:
+        """Whether a :class:`RowCheck` would find nothing in it, among under MANY such rows."""
+        is_blank = True
+        for value, (low, high, may_be_zero, may_be_blank) in zip(row, self._limits, strict=True):
+            if low <= value <= high or (value == 0 and may_be_zero):
+                is_blank = False
+            elif not (may_be_blank and math.isnan(value)):
+                return False
+        return not is_blank
+
+    @cached_property
+    def _limits(self) -> list[tuple[float, float, bool, bool]]:
+        width, largest = len(self.schema.columns), sys.float_info.max
+        low, high = np.full(width, -largest), np.full(width, largest)
+        zero, blank = np.ones((2, width), bool)
+        low[self.ranged] = self.far_low.clip(min=-largest)
+        high[self.ranged] = self.far_high.clip(max=largest)
+        zero[self.ranged] = self.reaches_zero
+        blank[[each.index for each in self.known.complete]] = self.known.policy is None
+        return list(zip(low.tolist(), high.tolist(), zero.tolist(), blank.tolist(), strict=True))
 
 
 def _usual(summary: Summary) -> float:
@@ -170,13 +194,13 @@ class RowCheck:
     def _units(self) -> Iterator[Finding]:
         expected = self._expected
         known, outside, far, zero, positive, tiny = self._tally
-        if not far.any() and self._rows < _MANY:
+        if not far.any() and self._rows < MANY:
             return
-        moved = (known >= _MANY) & (
+        moved = (known >= MANY) & (
             outside >= np.maximum((known - zero) / 2, 3 * expected.tails * known)
         )
-        moved |= far >= np.maximum(np.where(known >= _MANY, known / 10, known / 2), 1)
-        shrunk = (positive >= _MANY) & (tiny >= 0.75 * positive)
+        moved |= far >= np.maximum(np.where(known >= MANY, known / 10, known / 2), 1)
+        shrunk = (positive >= MANY) & (tiny >= 0.75 * positive)
         for at in np.flatnonzero(moved | shrunk):
             name = expected.schema.names[expected.ranged[at]]
             how = "lies outside" if moved[at] else "is far smaller than"
@@ -213,7 +237,7 @@ class RowCheck:
                 "on nothing.",
                 remedy="Fill in such rows, or set them aside.",
             )
-        if missing is None or self._rows < _MANY or self._blank == self._rows:
+        if missing is None or self._rows < MANY or self._blank == self._rows:
             return
         for index in np.flatnonzero(~self._filled & self._expected.used & (missing < 0.5)):
             if (column := schema.columns[index]) not in named:

@@ -32,6 +32,12 @@ class Known:
     # Which of these levels of a column training saw, though too seldom for the schema to list.
     has_seen: Callable[[int, Sequence[Level]], Bools] | None = None
 
+    def new_levels(self, reading: Input, unlisted: list[Level]) -> list[Level]:
+        """Without those that are only rare. An export cannot tell which, so all are refused."""
+        if self.has_seen and reading.column.has_other and self.policy != "refuse":
+            return list(compress(unlisted, ~self.has_seen(reading.index, unlisted)))
+        return unlisted
+
 
 @dataclass
 class _Tally:
@@ -63,11 +69,7 @@ class UnknownValues:
             return
         used = (each for each in self._known.inputs if each.column.name == column.name)
         reading = next(used, None)
-        new, has_seen = unlisted, self._known.has_seen
-        # An export cannot tell a rare level from a new one, so both are refused.
-        if reading and has_seen and column.has_other and self._known.policy != "refuse":
-            new = list(compress(unlisted, ~has_seen(reading.index, unlisted)))
-        if new:
+        if new := self._known.new_levels(reading, unlisted) if reading else unlisted:
             flags = ~np.isnan(read_column(column.with_levels(new), given)[0])
             self._new |= {column.name: flags} if reading else {}
             tally = self.new_levels.setdefault(column, _Tally())

@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Collection, Sequence
-from datetime import time
+from contextlib import suppress
+from datetime import date, datetime, time
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,9 @@ _ID_NAME = re.compile(
     r"|[a-z](Id|ID|Key|No|Number)$|^(?i:\w+(er|nt|ct|se|ow|rd|an)id)$"
 )
 _FEWEST_ID_ROWS = 20
+_ISO_DATE = re.compile(r"[12]\d{3}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?", re.ASCII)
+_EPOCH = datetime(1970, 1, 1)
+_NUMERIC = Kind.NUMERIC  # looking it up would take as long as reading a cell
 
 
 def learn_column(
@@ -68,28 +72,46 @@ def read_column(
     """A column by a model's schema, and the levels in it that the schema does not list."""
     if column.has_levels:
         codes, found = _factorize(series)
-        if missing_words:
-            found = [None if str(level).strip() in missing_words else level for level in found]
-        return _recode(column, codes, found)
+        return _recode(column, codes, _unless_missing(found, missing_words))
     if missing_words and series.dtype.kind == "O":
         series = series.mask(series.astype(str).str.strip().isin(missing_words))
     read = _clock_seconds if column.clock else _seconds if column.kind is Kind.DATE else _numbers
     return read(column.name, series), []
 
 
+def read_level(
+    column: Column, text: str, missing_words: Collection[str]
+) -> tuple[Floats, list[Level]]:
+    """As `read_column`, for one cell of a column that has levels."""
+    return _recode(column, np.zeros(1, np.intp), _unless_missing([_level(text)], missing_words))
+
+
+def _unless_missing(found: list[Level | None], words: Collection[str]) -> list[Level | None]:
+    return [None if str(level).strip() in words else level for level in found] if words else found
+
+
 def read_cell(column: Column, cell: Any) -> float | None:
     """What `read_column` gives for a cell that needs no conversion or warning; else None."""
     kind = type(cell)
-    if cell is None or cell is pd.NaT or cell is pd.NA or (kind is float and math.isnan(cell)):
+    if cell is None or cell is pd.NaT or cell is pd.NA or (kind is float and cell != cell):
         return math.nan
+    if column.levels:
+        return column.named_codes.get(cell) if kind in (str, bool, int, float) else None
     if column.duration:
         return cell.total_seconds() if kind is pd.Timedelta else None
-    if column.kind is Kind.NUMERIC:
+    if column.kind is _NUMERIC:
         return float(cell) if kind is float or (kind is int and abs(cell) < 2**63) else None
-    if column.kind is not Kind.DATE:
-        return column.named_codes.get(cell) if kind in (str, bool, int, float) else None
-    if kind is pd.Timestamp and not column.clock:
+    return _cell_seconds(cell) if column.kind is Kind.DATE and not column.clock else None
+
+
+def _cell_seconds(cell: Any) -> float | None:
+    if type(cell) is pd.Timestamp:
         return int(cell.asm8.astype("M8[us]").view(np.int64)) / 1e6
+    if type(cell) is date or (type(cell) is str and _ISO_DATE.fullmatch(cell)):
+        with suppress(ValueError):
+            return (datetime.fromisoformat(str(cell)) - _EPOCH).total_seconds()
+    if type(cell) is datetime and cell.tzinfo is None:
+        return (cell - _EPOCH).total_seconds()
     return None
 
 

@@ -169,7 +169,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return table
 
     def _encode_for(self, X: Any) -> Table:
-        check_is_fitted(self)
+        if not hasattr(self, "model_"):  # the check takes longer than predicting one row
+            check_is_fitted(self)
         return self.model_.encode(X, user=type(self).__name__)
 
     def _probabilities(self, table: Table) -> Floats:

@@ -21,6 +21,7 @@ from clearwood.models.risk_text import class_text
 from clearwood.models.text import name_text, names_itself, number_text
 
 _AFFIRMATIVE = ("1", "1.0", "true", "yes")
+_MANY_ROWS = 256
 FREE = -1  # in place of a class, for a leaf or rule that is not overruled
 # Where a row is shared among leaves, its parts in overruled leaves vote for their classes, against
 # this vote for the class that its probabilities call for. It takes over half of the row to win.
@@ -49,6 +50,8 @@ class Decision:
             reached = probabilities[:, self.positive] >= self.threshold - TIE
             scores[schema.precedence.index(self.positive)] = np.where(reached, 2.0, -2.0)
         good = scores >= scores.max(axis=0) - TIE
+        if len(probabilities) < _MANY_ROWS:
+            return order.take(good.argmax(axis=0))
         # A loop over classes is several times quicker than argmax over a short axis.
         place = np.zeros(len(probabilities), np.int32)
         waiting = ~good[0]

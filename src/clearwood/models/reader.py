@@ -11,11 +11,13 @@ import pandas as pd
 
 from clearwood.arrays import Array, Bools, Floats
 from clearwood.checks import Expected, RowCheck, announce
+from clearwood.checks.scoring import MANY
 from clearwood.checks.unknown import Known
 from clearwood.data.encode import encode_for
 from clearwood.data.float32 import float32_columns, move_onto_short_cuts, twins, with_twins_read
 from clearwood.data.frames import as_input
 from clearwood.data.inputs import Input
+from clearwood.data.records import RecordReader
 from clearwood.data.schema import Kind, Level, Schema
 from clearwood.data.table import Table
 from clearwood.models.profile import Profile
@@ -47,6 +49,8 @@ class RowReader:
         The table then has every level of ``X`` too, and must be conformed to the model's schema.
         A set of names in its place asks that of those columns alone.
         """
+        if labels is None and check is None and not every_column and (rows := self._usual_rows(X)):
+            return Table(self.schema, np.array(rows, np.float64))
         wanted = frozenset(self.schema.names) if every_column is True else every_column
         own = check or RowCheck(self.expected)
         if by_dtype := self.schema.float32_rule == "by_dtype":
@@ -70,6 +74,22 @@ class RowReader:
         if check is None:
             announce(own.findings())
         return table
+
+    def _usual_rows(self, X: Any) -> list[list[float]]:
+        """A few dicts, as a service scores them, if all can be read and none needs a warning."""
+        rows = []
+        for record in X if type(X) is list and len(X) < MANY else ():
+            if (row := self._records(record)) is None or not self.expected.is_usual(row):
+                return []
+            rows.append(row)
+        return rows
+
+    @cached_property
+    def _records(self) -> RecordReader:
+        return RecordReader(self.schema, self._twins, self._are_rare)
+
+    def _are_rare(self, reading: Input, levels: list[Level]) -> bool:
+        return self.used[reading.index] and not self.expected.known.new_levels(reading, levels)
 
     def unknown_values(self, X: Any) -> pd.DataFrame:
         check = RowCheck(self.expected, refuses=False)

@@ -58,13 +58,15 @@ class BinnedModel(Model):
     def slope(self) -> float:
         return 1.0
 
-    @property
+    @cached_property
     def offsets(self) -> Floats:
         """By class."""
         return np.zeros(len(self.classes))
 
     def totals(self, table: Table, rows: Ints) -> Floats:
         """Row x output. The table must have this schema."""
+        if len(rows) == len(self.intercept) == 1:
+            return np.array([[self._total(table.values[rows.item()].tolist())]])
         totals = np.tile(self.intercept, (len(rows), 1))
         for start in range(0, len(rows), _BLOCK_ROWS):
             part = slice(start, start + _BLOCK_ROWS)
@@ -75,11 +77,24 @@ class BinnedModel(Model):
                 totals[part, output] += values[:, index]
         return totals
 
+    def _total(self, row: list[float]) -> float:
+        """For a lone row and one output, Python is several times quicker than NumPy."""
+        total: float = self.intercept.item()
+        for term in self.terms:
+            total += term.scores.item(*[axis.bin(row[axis.column]) for axis in term.axes], 0)
+        for index, _ in self.schema.score_columns:
+            total += row[index]
+        return total
+
     def by_class(self, outputs: Floats) -> Floats:
         """The last axis as one entry for each class. A single output leaves the others 0."""
         if self.positive is None:
             return outputs
-        return np.asarray(outputs * (np.arange(len(self.classes)) == self.positive))
+        return np.asarray(outputs * self._is_positive)
+
+    @cached_property
+    def _is_positive(self) -> Floats:
+        return np.asarray(np.arange(len(self.classes)) == self.positive, np.float64)
 
     def class_scores(self, totals: Floats) -> Floats:
         """The scores whose softmax is the probabilities."""

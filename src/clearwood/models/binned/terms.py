@@ -53,6 +53,16 @@ class Axis:
             bins[values == special] = place
         return bins
 
+    def bin(self, value: float) -> int:
+        """As :meth:`bins`, without NumPy's cost for each call."""
+        if value != value:
+            return MISSING
+        if self.groups is not None:
+            return int(self.groups.item(int(value)))
+        if len(self.specials) and value in (specials := self.specials.tolist()):
+            return 1 + int(specials.index(value))
+        return self.first + int(self.cuts.searchsorted(value))
+
     @classmethod
     def from_state(cls, schema: Schema, state: State) -> Self:
         """From what a model saved as ``vars(axis)``."""

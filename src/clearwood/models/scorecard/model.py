@@ -65,7 +65,7 @@ class Scorecard(BinnedModel):
     def slope(self) -> float:
         return self.multiplier
 
-    @property
+    @cached_property
     def offsets(self) -> Floats:
         """The classes other than the positive one share the rest as they did in training."""
         if self.positive is None:
