@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import logit
+from sklearn.naive_bayes import GaussianNB
 
 import clearwood as cw
 from benchmarks.explaining import for_shap
@@ -209,3 +210,24 @@ def test_other_models_are_refused(estimator, cause):
     X = table(blanks=0)[0][["a", "b"]]
     with pytest.raises(cw.ClearwoodError, match=cause):
         cw.contributions(estimator.fit(X, X.a + X.b > 0), X)
+
+
+def test_another_library_s_model_is_pointed_to_what_serves_it():
+    X = table(blanks=0)[0][["a", "b"]]
+    with pytest.raises(cw.ClearwoodError, match=r"GaussianNB\. Use permutation_importance"):
+        cw.contributions(GaussianNB().fit(X, X.a > 0), X)
+
+
+@pytest.mark.parametrize(
+    "learner", [cw.ScorecardClassifier(), cw.RandomForestClassifier(n_estimators=5)]
+)
+def test_a_validation_s_report_has_their_mean_size(learner, tmp_path):
+    X, y = table()
+    model, weights = learner.fit(X, y), np.resize([1, 3], len(X))
+    result = cw.validate(model, X, y, sample_weight=weights, report=tmp_path / "review.html")
+    sizes = cw.contributions(model, X, positive=result.positive).abs()[result.contributions.index]
+    np.testing.assert_allclose(result.contributions, np.average(sizes, 0, weights))
+    page = (tmp_path / "review.html").read_text()
+    assert "What moves the risk" in page
+    assert f"{result.contributions.iloc[0]:.3f}" in page
+    assert cw.validate(cw.NaiveBayesClassifier().fit(X, y), X, y).contributions is None

@@ -259,3 +259,15 @@ def test_the_command_needs_no_model(cli, scored, tmp_path):
     assert result["against"]["score"]["scale"] == "risk"
     with pytest.raises(cw.ClearwoodError, match="Name the outcome's column"):
         cw.validate("points", path)
+
+
+def test_a_pipeline_is_said_to_read_only_the_columns_that_change_its_answers(draw):
+    X, y = draw(1_500)
+    X = X[NUMBERS].assign(area=X["debt"] + X["noise0"], sex=np.where(X["debt"] > 0, "m", "f"))
+    steps = [("passthrough", NUMBERS), (OneHotEncoder(), ["sex"])]
+    for count in 1, 2:
+        model = make_pipeline(make_column_transformer(*steps[:count]), LogisticRegression())
+        result = cw.validate(model.fit(X, y), X, y, by="sex")
+        assert result.proxies["used"].to_dict() == {"debt": True, "area": False}
+        assert result.reads_group == ("It reads sex itself." in result.verdict) == (count == 2)
+        assert "It reads debt, which stands in for sex." in result.verdict

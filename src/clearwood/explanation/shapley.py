@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from clearwood.arrays import Floats, Ints
+from clearwood.data.sample import spread
 from clearwood.data.table import Table
 from clearwood.errors import ClearwoodError, option
 from clearwood.kernels.nodes import LINEAR
@@ -24,9 +25,11 @@ from clearwood.models.model import Model, as_model
 from clearwood.models.softmax import softmax
 from clearwood.models.tree.arrays import TreeArrays
 from clearwood.parallel import checkpoint
+from clearwood.scorers import own_model
 
 BASE = "(base)"
 _ROWS_AT_ONCE = 64 * BLOCK  # so that Ctrl-C is heard, and each class's values stay small
+_FEWEST_ROWS, _MOST_SUMMARISED, _MOST_VISITS = 50, 2_000, 2**25  # a visit is one row at one node
 
 
 def contributions(model: Any, X: Any, *, positive: Any = None) -> pd.DataFrame:
@@ -74,6 +77,11 @@ def contributions(model: Any, X: Any, *, positive: Any = None) -> pd.DataFrame:
        debt  (base)
     0  0.75    0.25
     """
+    if own_model(model) is None and hasattr(model, "predict_proba"):
+        raise ClearwoodError(
+            "Shapley values come from the inside of one of Clearwood's models, and this is a "
+            f"{type(model).__name__}. Use permutation_importance, or make a copy with distil."
+        )
     model = as_model(model)
     code = None if positive is None else model.schema.class_code(positive, option("positive"))
     values = pd.DataFrame(shapley_values(model, model.encode(X), code))
@@ -100,6 +108,31 @@ def shapley_values(model: Model, table: Table, positive: int | None = None) -> d
         values[:, rows] = (_in_log_odds if found.scale == "log" else _in_risk)(found, code)
     by_name = dict(zip([*schema.as_given().names, BASE], values + 0.0, strict=True))
     return {name: by_name.get(name, np.zeros(len(table))) for name in [*schema.input_names, BASE]}
+
+
+def mean_sizes(model: Model, table: Table, positive: int | None) -> "pd.Series[float] | None":
+    """By column, largest first: the mean absolute value, on as many of the rows as is quick.
+
+    With no positive class it is the mean over the classes. None if there are no values, or if even
+    a few rows would be slow.
+    """
+    codes = range(len(model.classes)) if positive is None else [positive]
+    try:
+        nodes = 1 if isinstance(model, BinnedModel) else sum(len(t.nodes) for t in _trees_in(model))
+        if (most := min(_MOST_VISITS // (nodes * len(codes)), _MOST_SUMMARISED)) < _FEWEST_ROWS:
+            return None
+        table = table.take(table.all_rows[spread(len(table), most)])
+        values = [pd.DataFrame(shapley_values(model, table, code)).abs() for code in codes]
+    except ClearwoodError:  # which says why this kind of model has none
+        return None
+    means = np.average(np.mean(values, axis=0), axis=0, weights=table.weights)
+    sizes = pd.Series(means, values[0].columns.rename("column"), name="contribution").drop(BASE)
+    return sizes.sort_values(ascending=False, kind="stable")
+
+
+def is_in_log_odds(model: Model) -> bool:
+    """Whether its values are in log odds, and not in risk."""
+    return isinstance(model, BinnedModel) or getattr(model, "offsets", None) is not None
 
 
 def _in_risk(found: Contributions, code: int) -> Floats:

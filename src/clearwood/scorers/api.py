@@ -1,7 +1,7 @@
 """``as_scorer``: whatever the user has that scores rows, as a model."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -84,6 +84,15 @@ def labels_for(model: Model, y: Any, rows: int) -> Ints:
             is_event = codes == schema.classes.index(event)
             return np.where(codes == UNLABELLED, codes, is_event).astype(np.int32)
     return read_classes(model.schema, y, rows)
+
+
+def columns_read(model: Model, X: Any, names: Iterable[str]) -> set[str] | None:
+    """Those of these columns that its answers depend on; None for a column of scores."""
+    if isinstance(model, ScoreColumn):
+        return None
+    if isinstance(model, Classifier):
+        return model.reads(X, names)
+    return {each.column.name for each in model.reader.inputs}.intersection(names)
 
 
 def _column(

@@ -1,6 +1,6 @@
 """A fitted classifier of another library. It is only ever called, and every answer is checked."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, Self
@@ -10,6 +10,7 @@ import pandas as pd
 
 from clearwood.arrays import Floats, Ints
 from clearwood.data.frames import as_input
+from clearwood.data.sample import spread
 from clearwood.data.schema import Column, Kind, Label
 from clearwood.data.table import UNLABELLED, Table
 from clearwood.data.target import read_classes
@@ -19,6 +20,7 @@ from clearwood.models.text import name_text
 from clearwood.scorers.external import External, named_frame
 
 _TOLERANCE = 1e-3  # of a row's sum of probabilities, which may be float16 or rounded
+_PROBED_ROWS = 2_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -51,6 +53,20 @@ class Classifier(External):
         places = zip(self.inputs, table.values[rows].T.astype(np.intp), strict=True)
         cells = {name: self.source[name].take(at).reset_index(drop=True) for name, at in places}
         return self.classify_rows(pd.DataFrame(cells, copy=False))
+
+    def reads(self, X: Any, names: Iterable[str]) -> set[str]:
+        """Those of these columns whose shuffling changes its answers for some rows of ``X``.
+
+        To be given a column is not to read it, since a pipeline may drop it.
+        """
+        rows = named_frame(X).iloc[spread(len(X), _PROBED_ROWS)]
+        intact, order = self.predict_proba(rows), np.random.default_rng(0).permutation(len(rows))
+
+        def matters(name: str) -> bool:
+            shuffled = rows.assign(**{name: rows[name].take(order).set_axis(rows.index)})
+            return not np.allclose(self.predict_proba(shuffled), intact, rtol=1e-6, atol=1e-12)
+
+        return {name for name in names if name in self.inputs and matters(name)}
 
     def by_place(self, X: Any) -> tuple[Self, Floats]:
         """A model of values that are places among these rows, and those values.

@@ -12,7 +12,7 @@ from clearwood.learners.profiling import is_flexible
 from clearwood.learners.settings import check_choice, check_whole
 from clearwood.metrics import METRICS, Scoring
 from clearwood.models.model import Model
-from clearwood.scorers import External, ScoreColumn, has_risks
+from clearwood.scorers import External, ScoreColumn, columns_read, has_risks
 from clearwood.validation import checks, notes
 from clearwood.validation.against import challenge, on_equal_terms
 from clearwood.validation.cautions import cautions
@@ -25,6 +25,7 @@ from clearwood.validation.groups import (
     group_proxies,
 )
 from clearwood.validation.inputs import batches_in_memory, positive_code, read_scorers
+from clearwood.validation.proxies import with_use
 from clearwood.validation.reference import first_period_scores, nearer_profile, reference_profile
 from clearwood.validation.results import Validation
 from clearwood.validation.scoring import Batches, score_rows
@@ -164,12 +165,14 @@ def _validation(
     else:
         trusted = not is_flexible(model, checks.training_rows(model))
     stability = measure_stability(model, profile, scored, positive, trusted) if profile else None
-    scores, tables = scores if trusted else None, {}
+    scores, tables, reads_group = scores if trusted else None, {}, False
     for role, name in batches.names.items():
         if role == "by":
             groups = as_groups(scored.extras[role], name)
             table = by_group(scored, groups, scoring, None)
-            tables["proxies"] = group_proxies(scored, groups, name, model)
+            proxies = group_proxies(scored, groups, name)
+            read = columns_read(model, batches.inputs, [name, *proxies.index])
+            tables["proxies"], reads_group = with_use(proxies, read), name in (read or ())
         else:
             periods = as_periods(scored.extras[role], name, period)
             if scores is None and isinstance(model, External):
@@ -195,6 +198,7 @@ def _validation(
         distributions=stability.distributions if stability else {},
         groups=tables.get("by"),
         proxies=tables.get("proxies"),
+        reads_group=reads_group,
         periods=tables.get("time"),
         against=challenge(model, other, scored, evaluation, scoring) if other else None,
         checks=(
@@ -218,6 +222,7 @@ def _validation(
         unscored_rows=len(scored.unscored),
         weight_kind=scored.weight_kind,
         lacks_outcomes=bool(lacks_outcomes),
+        _drawn=scored.drawn,
     )
 
 

@@ -9,8 +9,10 @@ import numpy as np
 
 from clearwood.documents import (
     Block,
+    Cell,
     Detail,
     Document,
+    Figure,
     Gallery,
     Grid,
     Note,
@@ -19,11 +21,14 @@ from clearwood.documents import (
     Tile,
     plain,
 )
+from clearwood.documents.colours import FAINT, PALETTE
 from clearwood.errors import counted
 from clearwood.evaluation.document import SENTENCE_END, raised
 from clearwood.evaluation.tables import confusion_grid, costs_grid, curve_blocks, metric_tiles
+from clearwood.explanation.shapley import is_in_log_odds
 from clearwood.models.document import Missing, data_section, model_section, predicting
 from clearwood.models.model import Model
+from clearwood.models.text import name_text, percent_text
 from clearwood.scorers import External, ScoreColumn
 from clearwood.validation import tables
 from clearwood.validation.impact import impact_blocks
@@ -31,7 +36,7 @@ from clearwood.validation.results import Validation
 from clearwood.validation.segment_text import segment_blocks
 from clearwood.validation.stability import PSI_LIMIT
 
-_MOST_MOVES = 5
+_MOST_MOVES, _MOST_COLUMNS = 5, 20
 
 
 def validation_document(validation: Validation) -> Document:
@@ -43,6 +48,7 @@ def validation_document(validation: Validation) -> Document:
         Section("checks", "Checks", [tables.checks_grid(validation), *notes]),
         Section("performance", "How well it does", list(_performance(validation))),
         Section("segments", "Where it fails", list(segment_blocks(validation))),
+        Section("contributions", "What moves the risk", [Detail(lambda: _moving(validation))]),
         Section("tiers", "By tier", list(tables.tier_grids(validation))),
         Section("stability", "How the rows have moved", list(_stability(validation))),
         Section("parts", "By group and over time", groups),
@@ -96,6 +102,30 @@ def _performance(validation: Validation) -> Iterator[Block]:
         yield confusion_grid(performance)
         yield tables.bands_grid(validation)
         yield Detail(lambda: curve_blocks(performance, [performance]))
+
+
+def _moving(validation: Validation) -> Iterator[Grid]:
+    if (sizes := validation.contributions) is None or not sizes.any():
+        return
+    used = sizes[sizes > 0]
+    rows: list[list[Cell]] = [
+        [
+            name_text(str(name)),
+            Figure(size, f"{size:.3f}"),
+            Figure(share := size / used.sum(), percent_text(share)),
+            Figure(share, percent_text(share), bar=[(PALETTE[0], share), (FAINT, 1 - share)]),
+        ]
+        for name, size in used.head(_MOST_COLUMNS).items()
+    ]
+    output = "log odds" if is_in_log_odds(validation.model) else "risk"
+    event = "each class" if validation.positive is None else validation.event_text
+    caption = (
+        f"How far a column moves the {output} of {event} from that of the average training row, "
+        "either way: the mean size of its Shapley values on a draw of these rows. It shows what "
+        "the model does, not what causes what."
+    )
+    caption += f" These are the first {len(rows)} of {len(used):,}." * (len(rows) < len(used))
+    yield Grid("", ["Column", f"Mean move in {output}", "Share", ""], rows, caption)
 
 
 def _stability(validation: Validation) -> Iterator[Block]:
@@ -169,6 +199,7 @@ def validation_dict(validation: Validation) -> dict[str, Any]:
         },
         "groups": _records(validation.groups, "group"),
         "proxies": _records(validation.proxies, "column"),
+        "reads_group": validation.reads_group,
         "periods": _records(validation.periods, "period"),
         "against": other
         and {

@@ -18,10 +18,8 @@ from clearwood.metrics.bands import is_off, jeffreys_interval, jeffreys_pvalues
 from clearwood.metrics.impact import FEWEST_ROWS as FEWEST_ROWS
 from clearwood.metrics.impact import comparable, impact_ratios
 from clearwood.metrics.significance import adjusted_pvalues
-from clearwood.models.model import Model
 from clearwood.models.profile import Scores
 from clearwood.models.text import number_text
-from clearwood.scorers import ScoreColumn
 from clearwood.validation.proxies import MOST_ROWS, find_proxies
 from clearwood.validation.scoring import Coded, Scored
 from clearwood.validation.stability import is_shift, score_shares, stability_index
@@ -104,14 +102,13 @@ def by_group(
     return table
 
 
-def group_proxies(scored: Scored, groups: Coded, name: str, model: Model) -> pd.DataFrame:
+def group_proxies(scored: Scored, groups: Coded, name: str) -> pd.DataFrame:
     """The table's other columns that stand in for the groups, read by the model or not."""
     table, rows = scored.cells(MOST_ROWS)
     weights = scored.weights[rows]
     table = replace(table, weights=weights, weight_kind=scored.weight_kind or "sampling")
-    used = None if isinstance(model, ScoreColumn) else {x.column.name for x in model.reader.inputs}
     sample = Sample(table, table.all_rows, weights)
-    found = find_proxies(sample, groups.codes[rows], groups.values, used)
+    found = find_proxies(sample, groups.codes[rows], groups.values)
     return found.drop(name, errors="ignore")
 
 

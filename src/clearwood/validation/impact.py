@@ -47,10 +47,9 @@ def impact_sentences(validation: Validation) -> list[str]:
         return []
     by, at = table.index.name, worse["impact_ratio"].argmin()
     ratio, low, high = worse[_RATIO].iloc[at]
-    reads = any(each.column.name == by for each in validation.model.reader.inputs)
     return [
         f"The impact ratio of {name_text(worse.index[at])} is {ratio:.2f} (95% interval "
         f"{low:.2f} to {high:.2f}).",
-        f"It reads {name_text(by)} itself." * reads,
+        f"It reads {name_text(by)} itself." * validation.reads_group,
         proxy_sentence(validation.proxies, by),
     ]

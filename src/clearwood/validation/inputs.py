@@ -86,6 +86,7 @@ def batches_in_memory(
         expects_outcomes=y is not None,
         frame=lambda: frame,
         findings=misaligned,
+        inputs=data,
     )
 
 

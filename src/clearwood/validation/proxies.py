@@ -23,13 +23,11 @@ _LEAST_AUC, _ALPHA = 0.55, 0.05
 _BINS, _MOST_GROUPS, _MOST_SHOWN, _MOST_NAMED = 10, 8, 10, 3
 
 
-def find_proxies(
-    sample: Sample, groups: Array, labels: Any, used: Collection[str] | None
-) -> pd.DataFrame:
+def find_proxies(sample: Sample, groups: Array, labels: Any) -> pd.DataFrame:
     """By column, best first: the ``group`` that it tells from the rest best, and the ``auc``.
 
     ``groups`` has each row's place in ``labels``. A group's share of each bin is counted on half of
-    the rows, and ranks the other half. ``used`` is None where the model's columns are unknown.
+    the rows, and ranks the other half.
     """
     from scipy.special import ndtri
 
@@ -57,8 +55,13 @@ def find_proxies(
             if auc >= max(_LEAST_AUC, 0.5 + reach * error, found.get(name, (None, 0))[1]):
                 found[name] = labels[group], auc
     frame = pd.DataFrame(list(found.values()), pd.Index(found, name="column"), ["group", "auc"])
-    frame["used"] = pd.array([None if used is None else n in used for n in found], "boolean")
     return frame.astype({"auc": float}).sort_values("auc", ascending=False, kind="stable")
+
+
+def with_use(proxies: pd.DataFrame, read: Collection[str] | None) -> pd.DataFrame:
+    """With whether the model ``used`` each. ``read`` is None where its columns are unknown."""
+    used = [None if read is None else name in read for name in proxies.index]
+    return proxies.assign(used=pd.array(used, "boolean"))
 
 
 def _held_out_auc(learned: Array, tested: Array) -> float:

@@ -1,18 +1,21 @@
 """A validation, as plain data."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from clearwood.checks import Finding
 from clearwood.data.schema import Label
+from clearwood.data.table import Table
 from clearwood.documents import Document, Result
 from clearwood.evaluation.results import Evaluation
+from clearwood.explanation.shapley import mean_sizes
 from clearwood.models.model import Model
 from clearwood.models.profile import Estimate
 from clearwood.models.risk_text import class_text
-from clearwood.scorers import has_risks
+from clearwood.scorers import External, has_risks
 from clearwood.validation.against import Challenge
 from clearwood.validation.checks import Check, is_evened
 
@@ -71,6 +74,11 @@ class Validation(Result):
     proxies : DataFrame or None
         With ``by``: the columns that tell a ``group`` from the rest beyond chance, by their
         held-out ``auc``, and whether the model ``used`` each; NA for a column of scores.
+    reads_group : bool
+        Whether the model is known to read the column ``by`` itself.
+    contributions : Series or None
+        By column, largest first: the mean size of its Shapley values on a draw of the rows. None
+        for a model of which :func:`contributions` gives none, or a forest too large to be quick.
     against : Challenge or None
         With ``against``: the paired tests, and the rows that are decided differently.
     evaluation : Evaluation or None
@@ -130,6 +138,7 @@ class Validation(Result):
     reference: str
     tiers: pd.DataFrame | None = None
     proxies: pd.DataFrame | None = None
+    reads_group: bool = False
     segments: pd.DataFrame | None = None
     segments_searched: bool = False
     unknown_rows: int = 0
@@ -137,6 +146,7 @@ class Validation(Result):
     weight_kind: str | None = None
     lacks_outcomes: bool = False
     warnings: tuple[str, ...] = ()
+    _drawn: Table | None = None  # some of the rows, as the model reads them
 
     @property
     def passed(self) -> bool:
@@ -170,6 +180,14 @@ class Validation(Result):
     @property
     def estimate(self) -> Estimate | None:
         return self.model.estimate
+
+    @cached_property
+    def contributions(self) -> "pd.Series[float] | None":
+        if self._drawn is None or isinstance(self.model, External):
+            return None
+        named = self.positive is not None
+        code = self.model.schema.classes.index(self.positive) if named else None
+        return mean_sizes(self.model, self._drawn, code)
 
     @property
     def verdict(self) -> str:

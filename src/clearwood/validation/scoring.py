@@ -54,6 +54,7 @@ class Batches(NamedTuple):
     # a row. So it has neither the outcome, nor the weight, nor a score.
     frame: Callable[[], Any]
     findings: tuple[Finding, ...] = ()
+    inputs: Any = None  # all the rows as they were given, where they are in memory
 
 
 class Coded(NamedTuple):
@@ -141,7 +142,8 @@ class Scored:
         rows = np.arange(len(self)) if among is None else among
         rows = rows[self.frame_places[rows] >= 0]
         rows = rows[spread(len(rows), most)]
-        frame = self.frame.iloc[self.frame_places[rows]]
+        is_whole = np.array_equal(places := self.frame_places[rows], np.arange(len(self.frame)))
+        frame = self.frame if is_whole else self.frame.iloc[places]
         found = dict(readable_columns(frame, frame.columns, self.schema))
         values = np.array(list(found.values())).reshape(len(found), len(rows)).T
         schema = Schema(

@@ -22,7 +22,7 @@ from clearwood.models.file import save
 from clearwood.models.model import Model
 from clearwood.models.text import name_text, percent_text
 from clearwood.validation.groups import as_groups
-from clearwood.validation.proxies import find_proxies
+from clearwood.validation.proxies import find_proxies, with_use
 from clearwood.validation.scoring import Coded
 from clearwood.workflow.learners import make_candidate
 from clearwood.workflow.options import EstimateOptions, LearnOptions, TableOptions, flag, grouped
@@ -212,7 +212,7 @@ def _searched(
         share = float(np.average(decided != positive, weights=held.weights))
 
     read = {each.column.name for each in original.reader.inputs}
-    proxies = find_proxies(own, groups.codes[own.rows], groups.values, read)
+    proxies = with_use(find_proxies(own, groups.codes[own.rows], groups.values), read)
     is_ours = not isinstance(original, SklearnModel)
     suspects = list(proxies.sort_values("used", ascending=False, kind="stable").index)
     label, learner = schema.classes[positive], candidate.learner
