@@ -120,3 +120,13 @@ def test_a_teacher_that_fails_is_named():
     X, y, _ = loans()
     with pytest.raises(cw.ClearwoodError, match=r"LogisticRegression.*NaN"):
         cw.distil(LogisticRegression().fit(X, y), X.mask(X > 98))
+
+
+@pytest.mark.parametrize("learner", ["scorecard", "compact"])
+def test_a_saved_copy_can_be_edited_and_says_why_it_has_no_script(learner, tmp_path):
+    X, y, risk = loans()
+    cw.distil("pd", X.assign(pd=risk), y, learner=learner, output=tmp_path / "copy.model")
+    change = {"drop": ["jobs"]} if learner == "scorecard" else {"grow": [0]}
+    edited = cw.edit(cw.load(tmp_path / "copy.model"), X, y, **change)
+    with pytest.raises(cw.ClearwoodError, match="it is a copy"):
+        edited.script()

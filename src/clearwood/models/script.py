@@ -115,6 +115,11 @@ def _fit_record(model: Model) -> FitRecord:
             "earlier Clearwood, or is a fold's, an ensemble's member or scikit-learn's own. Fit it "
             "again with a Clearwood estimator."
         )
+    if model.fitted_by.estimator == "distil":
+        raise ClearwoodError(
+            "This model has no script, since it is a copy: it learned from a teacher, which is not "
+            "saved with it. To make it again, give that teacher and the same rows to distil."
+        )
     for record in model.history:
         if record.arguments is None:
             raise ClearwoodError(

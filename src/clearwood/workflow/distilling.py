@@ -28,6 +28,7 @@ from clearwood.learners.learner import generator
 from clearwood.learners.profiling import profiled
 from clearwood.metrics import METRICS
 from clearwood.models.file import save
+from clearwood.models.history import FitRecord
 from clearwood.models.model import Model
 from clearwood.models.text import name_text
 from clearwood.scorers import External, ScoreColumn, as_scorer, labels_for
@@ -304,7 +305,7 @@ def _copied(teaching: Teaching, scorer: Model, candidate: Candidate, sample: Sam
     if isinstance(scorer, ScoreColumn):
         name = f"the column {name_text(scorer.name)}"
     origin = f"It is a copy of {name}: its counts of classes are those that the teacher expects."
-    return replace(model, notes=(origin, *model.notes))
+    return replace(model, notes=(origin, *model.notes), fitted_by=FitRecord("distil", {}))
 
 
 def _outcome_text(name: str, found: Mapping[str, Any]) -> str:
