@@ -1,6 +1,7 @@
 """Impact ratios, the columns that stand in for a group, and models with a smaller gap."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -153,3 +154,10 @@ def test_bad_input_is_named(changes, message):
     X, y = applicants(60)
     with pytest.raises(cw.ClearwoodError, match=message):
         cw.alternatives("scorecard", X.assign(y=y), "y", **{"by": "group"} | changes)
+
+
+@pytest.mark.parametrize(("loss", "advised"), [(0.04, True), (0.3, False)])
+def test_no_one_is_advised_to_close_the_gap_by_giving_up_the_ranking(searched, loss, advised):
+    tried = pd.DataFrame({"auc": [0.85, 0.85 - loss], "impact_ratio": [0.7, 0.95]})
+    found = replace(searched[2], table=searched[2].table.assign(better=False), tried=tried)
+    assert ("raise tolerance" in found.verdict) == advised

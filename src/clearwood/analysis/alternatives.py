@@ -37,6 +37,7 @@ from clearwood.validation.proxies import proxy_blocks
 
 _MOST_SHOWN, _DRAWS = 3, 4_000
 _SEARCHED_SHARE = 0.75  # of the tolerance: a model chosen at its very edge is often beyond it
+_MOST_LOST = 0.25  # of the AUC above chance, for a model beyond the tolerance to be mentioned
 _NO_LAW = "These figures show compliance with no law."
 
 
@@ -116,7 +117,9 @@ class Alternatives(Result):
             "raises that; one may still exist."
         )
         trials, own = self.tried.iloc[1:], self.tried.iloc[0]
-        dearer = trials[trials["auc"] < own["auc"] - _SEARCHED_SHARE * self.tolerance]
+        losses = own["auc"] - trials["auc"]
+        most = _MOST_LOST * (own["auc"] - 0.5)
+        dearer = trials[(losses > _SEARCHED_SHARE * self.tolerance) & (losses < most)]
         if len(dearer := dearer[dearer["impact_ratio"] > own["impact_ratio"] + 0.05]):
             verdict += (
                 f" On the rows of the search, the gap narrows at a loss of "
