@@ -120,3 +120,12 @@ def test_lines_of_noise_beside_a_real_column_take_in_a_ratio_of_one():
     assert (lines["column"] != "x0").sum() > 20
     assert holds_one[lines["column"] != "x0"].mean() >= 0.95
     assert lines[~holds_one & (lines["column"] == "x0")]["seed"].nunique() >= 6
+
+
+def test_the_command_prints_them(cli, card, rows, tmp_path):
+    cw.save(card, path := tmp_path / "card.model")
+    ratio, low, high = compared(card).loc["yes", ["odds_ratio", *ENDS]]
+    printed = " ".join(cli("show", path, "--odds-ratios").stdout.split())
+    assert f"yes {ratio:.3g} {low:.3g} to {high:.3g}" in printed
+    with pytest.raises(cw.ClearwoodError, match="is for a scorecard"):
+        cw.show(cw.NaiveBayesClassifier().fit(*rows), odds_ratios=True)

@@ -18,6 +18,9 @@ def show(
     lines: Annotated[
         bool, typer.Option("--lines", help="Number a scorecard's lines, as edit does.")
     ] = False,
+    odds_ratios: Annotated[
+        bool, typer.Option("--odds-ratios", help="Add a scorecard's odds ratios and intervals.")
+    ] = False,
     script: Annotated[
         bool, typer.Option("--script", help="Print Python that fits and edits the model again.")
     ] = False,
@@ -25,7 +28,6 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Print a saved model."""
-    shown = clearwood.show(
-        model, rules=rules, nodes=nodes, lines=lines, script=script, report=report
-    )
+    flags = {"rules": rules, "nodes": nodes, "lines": lines, "odds_ratios": odds_ratios}
+    shown = clearwood.show(model, script=script, report=report, **flags)
     print_result(shown, as_json, gap=False)

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from clearwood import explanation
-from clearwood.documents import Document, Listing, Result, Section, plain
+from clearwood.documents import Block, Document, Listing, Result, Section, plain
 from clearwood.errors import ClearwoodError, counted
 from clearwood.explanation import Explanation
 from clearwood.models.model import Model
+from clearwood.models.scorecard.document import odds_grid
 from clearwood.models.scorecard.model import Scorecard
 from clearwood.models.tree.model import Tree
 from clearwood.models.tree.structure import structure
@@ -25,6 +26,7 @@ def show(
     rules: bool = False,
     nodes: bool = False,
     lines: bool = False,
+    odds_ratios: bool = False,
     script: bool = False,
     report: Any = None,
 ) -> Result:
@@ -40,6 +42,8 @@ def show(
         Numbers a tree's nodes, as :func:`edit` and ``segment`` do.
     lines : bool, default=False
         Numbers a scorecard's lines, as :func:`edit` does.
+    odds_ratios : bool, default=False
+        Adds the odds ratios of a scorecard's lines, with their intervals.
     script : bool, default=False
         Gives the Python that fits the model again and repeats its edits: its ``script()``.
     report : path, default=None
@@ -66,7 +70,7 @@ def show(
         reporting.report(shown, report)
         note(f"Wrote the report to {report}.")
     if script:
-        if rules or nodes or lines:
+        if rules or nodes or lines or odds_ratios:
             raise ClearwoodError(f"{flag('script')} gives only the script. Give it alone.")
         source = shown.script()
         return _Shown(shown.summary, source.rstrip(), parts | {"script": source})
@@ -101,7 +105,16 @@ def show(
     if isinstance(shown, Tree):
         found = structure(shown)
         text, parts["structure"] = f"{text}\n\n{found}", asdict(found)
-    return _Shown(shown.summary, text.rstrip(), parts)
+    return _Shown(shown.summary, text.rstrip(), parts, _odds_blocks(shown) if odds_ratios else ())
+
+
+def _odds_blocks(model: Model) -> tuple[Block, ...]:
+    if not isinstance(model, Scorecard) or model.positive is None:
+        raise ClearwoodError(
+            f"{flag('odds_ratios')} is for a scorecard of one class's risk, but this is: "
+            f"{model.summary}. Leave {flag('odds_ratios')} out."
+        )
+    return tuple(odds_grid(model))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,15 +122,17 @@ class _Shown(Result):
     title: str
     text: str
     parts: dict[str, Any]
+    tables: tuple[Block, ...] = ()
 
     def document(self) -> Document:
-        return Document("Model", self.title, [Section("model", "The model", [Listing(self.text)])])
+        blocks = [Listing(self.text), *self.tables]
+        return Document("Model", self.title, [Section("model", "The model", blocks)])
 
     def to_dict(self) -> dict[str, Any]:
         return dict(plain(self.parts))
 
     def __repr__(self) -> str:
-        return self.text
+        return str(self) if self.tables else self.text
 
 
 @extending(explanation.explain)

@@ -35,11 +35,11 @@ def scorecard_blocks(card: Scorecard) -> Iterator[Block]:
     yield from (f"Note on {column_text(e.column)}: {e.remark}." for e in card.columns if e.remark)
     if card.positive is not None:
         yield _risk_grid(card)
-        yield from _odds_grid(card)
+        yield from odds_grid(card)
     yield from effect_pictures(card)
 
 
-def _odds_grid(card: Scorecard) -> Iterator[Grid]:
+def odds_grid(card: Scorecard) -> Iterator[Grid]:
     assert card.positive is not None
     rows: list[list[Cell]] = []
     for entry, table in zip(card.columns, card.odds_ratios, strict=True):
@@ -51,11 +51,10 @@ def _odds_grid(card: Scorecard) -> Iterator[Grid]:
             rows.append([*names, Figure(table[at, 0], ratio), Figure(table[at, 1], ends)])
     caption = (
         f"What a line's points do to the odds of {event_text(card.schema, card.positive)}, against "
-        "the column's commonest line (or lacking a word) and with the other columns held. "
-        "The intervals are those of "
-        "logistic regression on these lines, widened where the lines were chosen on the same rows. "
-        "They take the rows to be independent. Points that an edit has moved have none. A ratio "
-        "need not be a cause."
+        "the column's commonest line (or lacking a word) and with the other columns held. The "
+        "intervals are those of logistic regression on these lines, widened where the lines were "
+        "chosen on the same rows. They take the rows to be independent. Points that an edit has "
+        "moved, or that copy another model, have none. A ratio need not be a cause."
     )
     if rows:
         headings = "Column", "Line", "Odds ratio", "95% interval"
