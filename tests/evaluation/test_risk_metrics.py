@@ -55,7 +55,11 @@ def test_they_match_scikit_learn(random_predictions, classes, positive, weighted
 
 
 @pytest.mark.parametrize(("stretch", "shift"), [(8, 0), (1, -15), (0.02, 3), (-1, 0), (5, 12)])
-def test_calibration_is_found_however_wrong_the_risks_are(of_risks, stretch, shift):
+@pytest.mark.parametrize("unpooled", [500, 100])
+def test_calibration_is_found_however_wrong_the_risks_are(
+    of_risks, stretch, shift, unpooled, monkeypatch
+):
+    monkeypatch.setattr("clearwood.metrics.risk._MOST_UNPOOLED", unpooled)
     rng = np.random.default_rng(0)
     odds = rng.normal(size=500)
     own, risks = rng.logistic(size=500) < odds, expit(stretch * odds + shift)

@@ -145,3 +145,12 @@ def test_too_few_rows_or_no_labels_are_said():
     result = cw.validate("risk", X, y)
     assert result.segments.empty
     assert any("takes 200 labelled rows" in note for note in result.notes)
+
+
+def test_rows_that_are_too_many_to_search_confirm_what_the_others_show(monkeypatch):
+    monkeypatch.setattr("clearwood.validation.segments._FEWEST_KEPT", 4_000)
+    monkeypatch.setattr("clearwood.validation.segments._MOST_SEARCHED", 4_000)
+    X, y, inside = loans(12_000, young_in_the_north)
+    [found] = cw.validate("risk", X, y).segments["conditions"]
+    assert overlap(X, found, inside) > 0.9
+    assert cw.validate("risk", *loans(12_000)[:2]).segments.empty

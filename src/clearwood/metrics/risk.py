@@ -20,6 +20,7 @@ from clearwood.metrics.predictions import Predictions, Scoring
 
 _NEAREST = np.finfo(np.float64).eps  # to 0 or 1 that a probability is taken to be, as in log loss
 _MOST_STEPS, _TOLERANCE = 200, 1e-9
+_MOST_UNPOOLED, _RUN = 50_000, 16  # distinct probabilities
 
 
 def _undefined(predictions: Predictions) -> Measurement:
@@ -138,7 +139,8 @@ def calibration_slope(predictions: Predictions, scoring: Scoring) -> Measurement
     # Where a cut separates the two sides, or all have one probability, no slope is the best.
     if not (len(own) and len(others) and own[0] < others[-1] and others[0] < own[-1]):
         return _undefined(predictions)
-    return _last_coefficient(predictions, code, np.array([np.ones(len(odds)), odds]), 0.0)
+    inputs = np.array([np.ones(len(odds)), odds])
+    return _last_coefficient(predictions, code, inputs, np.zeros(len(odds)))
 
 
 def calibration_intercept(predictions: Predictions, scoring: Scoring) -> Measurement:
@@ -156,30 +158,43 @@ def _log_odds(probabilities: Floats) -> Floats:
 
 
 def _last_coefficient(
-    predictions: Predictions, code: int, inputs: Floats, offset: Floats | float
+    predictions: Predictions, code: int, inputs: Floats, offset: Floats
 ) -> Measurement:
-    """Logistic regression by Newton's method. ``inputs`` is input x distinct probability."""
-    from scipy.special import expit
-
+    """Of a logistic regression. ``inputs`` is input x distinct probability."""
     _, positives, negatives, places = predictions.tally(code)
-    weights, coefficients = positives + negatives, np.zeros(len(inputs))
-    longest, previous = 4.0, np.zeros(len(inputs))
-    for _ in range(_MOST_STEPS):
-        risks = expit(np.einsum("i,ij->j", coefficients, inputs) + offset)
-        hessian = np.einsum("ik,jk->ij", inputs * (weights * risks * (1 - risks)), inputs)
-        inverse = np.linalg.pinv(hessian)
-        step = inverse @ np.einsum("ij,j->i", inputs, positives - weights * risks)
-        if (length := float(np.abs(step).max())) < _TOLERANCE:
-            break
-        if step @ previous < 0:  # far from the answer, a full step can overshoot for ever
-            longest /= 2
-        previous = step * min(1.0, longest / length)
-        coefficients += previous
-    else:
+    if (fitted := _regression(inputs, offset, positives, positives + negatives)) is None:
         return _undefined(predictions)
+    coefficients, inverse, risks = fitted
 
     def gradient() -> Floats:
         residuals = (predictions.actual == code) - risks[places]
         return np.asarray(residuals * np.einsum("i,ij->j", inverse[-1], inputs)[places])
 
     return Measurement(float(coefficients[-1]), gradient)
+
+
+def _regression(
+    inputs: Floats, offset: Floats, events: Floats, weights: Floats
+) -> tuple[Floats, Floats, Floats] | None:
+    """Newton's method: the coefficients, the inverse hessian and the risks, if it converges."""
+    from scipy.special import expit
+
+    coefficients, longest, previous = np.zeros(len(inputs)), 4.0, np.zeros(len(inputs))
+    if len(weights) > _MOST_UNPOOLED:  # a fit to runs of neighbours leaves few steps to take
+        starts = np.arange(0, len(weights), _RUN)
+        sums = (np.add.reduceat(x, starts, axis=-1) for x in (inputs, offset, events, weights))
+        sizes = np.diff(starts, append=len(weights))
+        rough = _regression(next(sums) / sizes, next(sums) / sizes, *sums)
+        coefficients = coefficients if rough is None else rough[0]
+    for _ in range(_MOST_STEPS):
+        risks = expit(np.einsum("i,ij->j", coefficients, inputs) + offset)
+        expected = weights * risks
+        inverse = np.linalg.pinv(np.einsum("ik,jk->ij", inputs * (expected * (1 - risks)), inputs))
+        step = inverse @ np.einsum("ij,j->i", inputs, events - expected)
+        if (length := float(np.abs(step).max())) < _TOLERANCE:
+            return coefficients, inverse, risks
+        if step @ previous < 0:  # far from the answer, a full step can overshoot for ever
+            longest /= 2
+        previous = step * min(1.0, longest / length)
+        coefficients += previous
+    return None

@@ -12,6 +12,7 @@ Lavrač, Kavšek, Flach and Todorovski (2004). Subgroup discovery with CN2-SD. J
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -141,8 +142,11 @@ class BinnedRows:
 class Search:
     """For residuals that add up above zero. Rows that take no part have no variance."""
 
-    def __init__(self, rows: BinnedRows, residuals: Floats, variances: Floats, skew: float) -> None:
-        """``skew`` is the residuals' third cumulant over their variance."""
+    def __init__(
+        self, rows: BinnedRows, residuals: Floats, variances: Floats, skew: float, width: int
+    ) -> None:
+        """``skew`` is the residuals' third cumulant over their variance; ``width``, the beam's."""
+        self._width = width
         self._total, self._skew, self._taking_part = float(variances.sum()), skew, variances > 0
         self._rows, self._variances = rows, variances
         # Centred, so that a group gains only by how it differs from the other rows.
@@ -150,9 +154,10 @@ class Search:
         self._improvements: dict[Tests, list[Tests]] = {}
         self.values: dict[Tests, float] = {}  # each group's gain, less its price
 
-    def best(self, width: int) -> list[Tests]:
+    @cached_property
+    def best(self) -> list[Tests]:
         """Some groups, best first."""
-        beam, reached = [Tests()], []
+        beam, reached, width = [Tests()], [], self._width
         for _ in range(MOST_CONDITIONS):
             longer = (new for old in beam for new in self._longer(old, self._rows.coarse, width))
             beam = sorted(dict.fromkeys(longer), key=self.values.__getitem__, reverse=True)[:width]

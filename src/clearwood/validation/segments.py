@@ -33,6 +33,7 @@ ALPHA = 0.05
 _ALPHA_SHARES = 0.5, 0.25, 0.25  # for the best few groups of a search
 FEWEST_SEARCHED = 200  # labelled rows
 _FOLDS, _LARGEST_SHARE = 4, 2 / 3
+_ENOUGH_LEFT = 0.5  # a search of less than this share of the rows needs no folds
 _LEAST_VALUE = -2.0  # on all the rows; a group that is worth less is not put to the test
 _MOST_SEGMENTS, _MOST_CLASSES = 5, 10
 _MOST_CELLS, _MOST_SEARCHED_CELLS, _MOST_SEARCHED, _FEWEST_KEPT = 2**25, 2**21, 100_000, 10_000
@@ -189,6 +190,8 @@ class _Finder:
         cases = np.rint(weights * is_counts).clip(1, 2**53).astype(np.int64)
         self.binned = BinnedRows(Table(table.schema, table.values[self.rows]), cases.astype(float))
         self.folds = weights * rng.multinomial(cases, [1 / _FOLDS] * _FOLDS).T / cases
+        if weights.sum() < _ENOUGH_LEFT * self.weights.sum():
+            self.folds = np.zeros((1, len(weights)))  # the rows that are not searched are held out
         width = min(weights.sum() / _ROWS_PER_BEAM, _BEAM, _BEAM_ROWS / len(weights))
         self.width = max(int(width / len(events) ** 0.5), 2)
         self.rest = np.ones(len(table), bool)
@@ -232,7 +235,9 @@ class _Finder:
         for fold in self.folds * self.rest[self.rows]:
             held = weights.copy()
             held[self.rows] = fold
-            drafts = self._candidates(self._searches(pool - fold), pool - fold)
+            drafts = self._candidates(
+                self._searches(pool - fold) if fold.any() else whole, pool - fold
+            )
             for share, (tests, search, event, sign) in zip(_ALPHA_SHARES, drafts, strict=False):
                 inside = search.readable(tests).holds(self.table)
                 if (pvalue := self._pvalue(event, held * inside, sign)) < share * ALPHA / _FOLDS:
@@ -256,7 +261,9 @@ class _Finder:
                 for sign in 1, -1:
                     residuals = sign * weights * (happened - rates)
                     own = max(sign * skew, 0) * event.sizes[int(sign > 0)]
-                    searches[event, sign] = Search(self.binned, residuals, variances, own)
+                    searches[event, sign] = Search(
+                        self.binned, residuals, variances, own, self.width
+                    )
         return searches
 
     def _candidates(
@@ -266,7 +273,7 @@ class _Finder:
         found = [
             _Candidate(tests, search, *key)
             for key, search in searches.items()
-            for tests in search.best(self.width)
+            for tests in search.best
         ]
         for each in sorted(found, key=lambda each: -each.search.values[each.tests]):
             inside = self.binned.passing(each.tests)
