@@ -1,6 +1,7 @@
 """Shapley values beside shap's, and readable copies beside their teacher.
 
-python -m benchmarks.explaining shapley|copies
+python -m benchmarks.explaining shapley [ROWS]
+python -m benchmarks.explaining copies [FOLDS]
 """
 
 import sys
@@ -13,8 +14,6 @@ from sklearn.metrics import roc_auc_score
 import clearwood as cw
 from benchmarks.tables import folded_tables, large_table, one_hot, synthetic
 from benchmarks.timing import best_time, show_ratio
-
-ROWS = 200
 
 
 def for_shap(forest):
@@ -37,7 +36,7 @@ def for_shap(forest):
     return {"trees": trees}
 
 
-def shapley():
+def shapley(count=200):
     import shap
 
     tables = {name: large_table(name) for name in ("adult", "letter")}
@@ -45,20 +44,20 @@ def shapley():
         X = np.asarray(one_hot(X), np.float64)
         for depth in 6, None:
             forest = cw.RandomForestClassifier(n_estimators=10, max_depth=depth).fit(X, y).model_
-            peer, rows = shap.TreeExplainer(for_shap(forest)), X[:ROWS]
+            peer, rows = shap.TreeExplainer(for_shap(forest)), X[:count]
             ours, found = best_time(lambda f=forest, x=rows: cw.contributions(f, x))
             theirs, wanted = best_time(lambda p=peer, x=rows: p.shap_values(x), 2)
             apart = np.abs(found.iloc[:, :-1].to_numpy() - wanted).max()
             show_ratio(f"{name}, depth {depth}, apart by {apart:.0e}", ours, "shap", theirs)
 
 
-def copies():
+def copies(repeats=3):
     from lightgbm import LGBMClassifier
 
     results = []
     for name, (X, y, folds) in folded_tables("risk").items():
         X = X.set_axis([f"c{at}" for at in range(X.shape[1])], axis=1)  # names that LightGBM takes
-        for fold in range(3):
+        for fold in range(repeats):
             test = folds == fold
             teacher = LGBMClassifier(n_jobs=1, verbose=-1).fit(X[~test], y[~test])
             copy = cw.distil(teacher, X[~test], n_jobs=1)
@@ -72,4 +71,4 @@ def copies():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    {"shapley": shapley, "copies": copies}[sys.argv[1]]()
+    {"shapley": shapley, "copies": copies}[sys.argv[1]](*map(int, sys.argv[2:]))
