@@ -2,22 +2,29 @@
 
 python -m benchmarks.workbench [ROWS] [tree] [large-tree] [card] [additive]
 
-An edit's time includes saving it, and its scores with their tests against both rivals. Times are
-of the processor, over all threads, so that other programs on the machine do not count.
+An action's time includes saving it, and writing the whole page again: the model, the selected part,
+and the scores with their tests against both rivals. Only the browser's drawing is left out. The
+same actions are first made on a small table, so that no kernel is compiled or loaded on the clock.
 """
 
 import os
 import sys
 import tempfile
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from htmltools import TagList
 
 import clearwood as cw
 from benchmarks.validation import applicants
+from clearwood.webapp import frame as page
+from clearwood.webapp.views import views_for
+from clearwood.webapp.work import Work
 
 LIMITS = {100_000: 0.5, 1_000_000: 3.0}  # seconds, by rows
+WARM_UP_ROWS = 20_000
 LEARNERS = ["tree", "large-tree", "card", "additive"]  # a large tree has 100 leaves
 
 
@@ -33,68 +40,81 @@ def table(rows):
     return X.assign(bad=np.asarray(y))
 
 
-def decisions(session):
-    yield "threshold", lambda: session.set_threshold(0.3)
+def decisions(session, place):
+    yield "open the decision", lambda: place.update(view="Decision")
+    yield "cut-off", lambda: session.set_threshold(0.3)
     yield "costs", lambda: session.set_costs(5, 1)
     yield "named tiers", lambda: session.set_tiers({"approve": 0.1, "refer": 0.3, "decline": 1})
     yield "proposed tiers", lambda: session.set_tiers(5)
-    yield "see the decision", session.decision
-    yield "see a case", lambda: session.case(session.example())
+    yield "another case", lambda: place.update(row=1)
     yield "undo", session.undo
 
 
-def tree_actions(session):
-    yield "see the tree", session.tree
-    yield "click the root", lambda: (session.node(0), session.node_rows(0))
-    yield "click a node", lambda: (session.node(1), session.node_rows(1))
-    yield "prune", lambda: session.prune(1)
+def tree_actions(session, place):
+    yield "open the tree", place.clear
     yield "take a test at the root", lambda: session.take(0, "income")
+    yield "click a node", lambda: place.update(node=1)
     yield "type cuts", lambda: session.split_node(1, "debt", "-1, 0, 1")
+    yield "prune", lambda: session.prune(1)
+    yield "overrule a leaf", lambda: session.decide(1, session.labels[0])
+    yield "click another", lambda: place.update(node=2)
     yield "type groups", lambda: session.split_node(2, "purpose", "a, b | c")
-    yield "overrule a leaf", lambda: session.decide(3, session.labels[0])
-    yield from decisions(session)
     yield "grow a node", lambda: session.grow(2)
+    yield "click the root", place.clear
     yield "grow the root", lambda: session.grow(0)
+    yield from decisions(session, place)
 
 
-def large_tree_actions(session):
-    yield "click a node", lambda: (session.node(30), session.node_rows(30))
-    yield "take a test", lambda: (session.take(30, "income"), session.tree())
-    yield "prune", lambda: (session.prune(20), session.tree())
+def large_tree_actions(session, place):
+    yield "open the tree", place.clear
+    node = max((x for x in session.tree().nodes if x.depth == 4), key=lambda x: x.rows).node
+    yield "click a node", lambda: place.update(node=node)
+    yield "take a test", lambda: session.take(node, "income")
+    yield "prune", lambda: session.prune(node)
 
 
-def card_actions(session):
-    yield "see the card", session.card
-    yield "click a number", lambda: session.column("income")
-    yield "click 300 levels", lambda: session.column("branch")
-    yield "drag a cut", lambda: session.set_cuts("debt", [-1.0, 0.0, 0.5, 1.2])
+def card_actions(session, place):
+    yield "open the card", place.clear
+    yield "click 300 levels", lambda: place.update(column="branch")
     yield "regroup", lambda: session.set_groups("purpose", "a, b | c | d, e, f")
+    yield "click a number", lambda: place.update(column="debt")
+    yield "drag a cut", lambda: session.set_cuts("debt", [-1.0, 0.0, 0.5, 1.2])
     yield "direction", lambda: session.set_direction("income", "falling")
     yield "drop", lambda: session.drop("arrears")
     yield "add", lambda: session.add("arrears")
     if session.kind == "card":
         yield "pin", lambda: session.pin(0, 10)
-    yield from decisions(session)
+    yield from decisions(session, place)
 
 
-def timed(work):
-    start = time.process_time()
-    work()
-    return time.process_time() - start
+def draw(work, place):
+    views = views_for(work.session)
+    view = views[place.get("view", next(iter(views)))]
+    parts = view.middle(work.session, place), view.side(work.session, place), page.scores(work)
+    return str(TagList(*parts, page.header(work, list(views), ""), page.confirmation(work)))
 
 
-def measure(session, frame, learner):
-    how, actions = {"learner": learner}, tree_actions if learner == "tree" else card_actions
-    if learner == "large-tree":
-        saved = cw.fit(frame[:20_000], "bad", learner="tree", max_leaves=100, estimate=False)
-        how, actions = {"model": saved}, large_tree_actions
-    start = timed(lambda: (session.start("bad", **how), session.wait()))
-    print(f"{learner}: {start:.1f} s to start, with both rivals")
-    session.scores()
-    for name, action in actions(session):
-        seconds = timed(lambda action=action: (action(), session.scores()))
-        over = "  over the limit" * (seconds > LIMITS.get(session.table.rows, np.inf))
-        print(f"  {name:<24} {seconds:6.2f} s{over}", flush=True)
+def timed(*steps):
+    """Seconds by the clock, and of the processor over all threads."""
+    start = np.array([time.perf_counter(), time.process_time()])
+    for step in steps:
+        step()
+    return [time.perf_counter(), time.process_time()] - start
+
+
+def measured(frame, learners):
+    work = Work()
+    work.use(session := cw.Session(frame))
+    for learner in learners:
+        how, actions = {"learner": learner}, tree_actions if learner == "tree" else card_actions
+        if learner == "large-tree":
+            saved = cw.fit(frame[:20_000], "bad", learner="tree", max_leaves=100, estimate=False)
+            how, actions = {"model": saved}, large_tree_actions
+        yield learner, "start", timed(partial(session.start, "bad", **how))
+        yield learner, "rivals", timed(session.wait)
+        for name, action in actions(session, place := {}):
+            yield learner, name, timed(action, partial(draw, work, place))
+    work.close()
 
 
 def main(arguments):
@@ -102,10 +122,12 @@ def main(arguments):
     learners = [each for each in arguments if not each.isdigit()] or LEARNERS
     with tempfile.TemporaryDirectory() as home:
         os.environ["CLEARWOOD_HOME"] = home
-        session = cw.Session(frame := table(rows))
-        print(f"{rows:,} rows")
-        for learner in learners:
-            measure(session, frame, learner)
+        list(measured(table(WARM_UP_ROWS), learners))
+        print(f"{f'{rows:,} rows':<36}{'clock':>8}{'processor':>11}")
+        for learner, name, (clock, processor) in measured(table(rows), learners):
+            is_over = name not in ("start", "rivals") and clock > LIMITS.get(rows, np.inf)
+            figures = f"{clock:6.2f} s{processor:9.2f} s{'  over the limit' * int(is_over)}"
+            print(f"{learner:<12}{name:<24}{figures}", flush=True)
 
 
 if __name__ == "__main__":

@@ -60,4 +60,6 @@ def quick_rivals(monkeypatch):
     from clearwood.session import rivals
 
     fitted = rivals._fitted
-    monkeypatch.setattr(rivals, "_fitted", lambda study, *_: fitted(study, "bayes", None, 1000))
+    monkeypatch.setattr(
+        rivals, "_fitted", lambda study, *_: fitted(study, {"bayes": {}}, None, 999)
+    )

@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 import clearwood as cw
 from clearwood.metrics.significance import delong_test
+from clearwood.session import rivals
 
 split_rows = cw.Session.split_rows
 
@@ -74,6 +75,40 @@ def test_nothing_shown_depends_on_the_test_rows(loans, opened, learner):
         session.start("status", learner=learner)
     assert shown(sessions[0]) == shown(sessions[1])
     assert sessions[0].final().value != sessions[1].final().value
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("learner", ["tree", "card", "additive", "auto"])
+def test_nothing_learns_from_the_held_out_rows(loans, opened, learner, monkeypatch):
+    """Their classes are turned round. A split by time does not depend on the classes."""
+    rivals_fitted, fitted = [], rivals._fitted
+
+    def noting(*given):
+        rivals_fitted.extend(models := fitted(*given))
+        return models
+
+    def learned(frame):
+        rivals_fitted.clear()
+        session = opened(frame)
+        session.start("status", learner=learner, event="bad", groups="client", time="opened")
+        session.wait()
+        if session.kind == "tree":
+            session.grow(0)
+        elif session.kind != "other":
+            session.set_groups("size", "small | medium, large")
+        session.set_tiers(3)
+        views = session.node(0) if session.kind == "tree" else session.card()
+        risks = [model.predict_proba(loans).tolist() for model in (session.model, *rivals_fitted)]
+        return (views, session.model.describe(), risks), session.scores().value
+
+    monkeypatch.setattr(rivals, "_fitted", noting)
+    learn = split_rows(loans, target="status", groups="client", time="opened")[0]
+    turned = loans["status"].map({"bad": "good", "good": "bad"})
+    changed = loans.assign(status=loans["status"].where(loans.index.isin(learn.index), turned))
+    (first, score), (second, turned_score) = learned(loans), learned(changed)
+    assert first == second
+    assert len(rivals_fitted) == 2
+    assert turned_score == pytest.approx(1 - score)
 
 
 def test_a_row_number_is_left_out_though_the_split_hides_it(loans, opened, quick_rivals):

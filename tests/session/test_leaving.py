@@ -52,6 +52,7 @@ def rebuilt(session, tmp_path, *rows):
         {"target": "status", "learner": "card", "event": "bad", **EVERYTHING},
         {"target": "status", "learner": "card", "empty": True, "ignore": "age"},
         {"target": "status", "learner": "additive", "kinds": KINDS, "groups": "client"},
+        {"target": "status", "learner": "auto", "event": "bad", **EVERYTHING},
         {"target": "region", "empty": True, "holdout": False},
         {"target": "region", "learner": "card"},
         {"target": "region", "learner": "additive", "event": 2},

@@ -62,7 +62,22 @@ def test_the_best_cut_is_that_of_brute_force(tree, learn):
     [test] = (each for each in tree.node(1).tests if each.column == "income")
     assert test.gain == pytest.approx(best)
     page = tree.node_rows(1, 0, 1000)
-    assert [int(cells[0]) for cells in page.cells] == rows["row"].tolist()
+    assert [int(cells[page.columns.index("row")]) for cells in page.cells] == rows["row"].tolist()
+
+
+def test_a_ranking_is_kept_while_the_nodes_rows_stay_the_same(tree, monkeypatch):
+    tree.take(0, "income")
+    before = tree.node(1).tests
+    with monkeypatch.context() as patch:
+        patch.setattr("clearwood.session.trees.RoutedRows.best_tests", None)
+        tree.take(1, before[0].column)
+        after = tree.node(1).tests
+    assert [x.is_current for x in after] == [True] + [False] * (len(before) - 1)
+    tree.take(0, "debt")
+    view = tree.node(1)
+    [test] = (each for each in view.tests if each.column == "income")
+    assert sum(branch.rows for branch in test.branches) == view.node.rows
+    assert tree.node_rows(1).columns[:2] == ("status", "debt")
 
 
 def test_each_ranked_test_gives_the_branches_that_it_showed(tree):

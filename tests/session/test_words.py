@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import clearwood as cw
+from clearwood.session.leaving import model_bytes
 
 pytestmark = [
     pytest.mark.usefixtures("quick_rivals"),
@@ -22,7 +23,7 @@ def noted(loans):
 
 def assert_rebuilt(session, frame):
     exec(session.script(), module := {})
-    assert module["build"](frame, frame["status"]).describe() == session.model.describe()
+    assert model_bytes(module["build"](frame, frame["status"])) == session.download("model").data
 
 
 def test_a_tree_ranks_and_takes_words(noted, opened):
@@ -71,6 +72,16 @@ def test_an_additive_model_shows_its_words_and_keeps_them(noted, opened):
     assert session.scores().value == pytest.approx(before, abs=0.03)
     assert {x.name for x in session.card().columns if x.used} >= {"note", "income"}
     assert_rebuilt(session, noted)
+
+
+@pytest.mark.slow
+def test_auto_with_words_and_weights_is_rebuilt(noted, loans, opened):
+    session = opened(frame := noted.assign(weight=loans["weight"]))
+    session.start("status", learner="auto", weight="weight")
+    assert "late" in session.model.describe()
+    session.set_costs(3, 1)
+    session.set_tiers(2)
+    assert_rebuilt(session, frame)
 
 
 def test_free_text_may_be_called_levels(noted, opened):

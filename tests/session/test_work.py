@@ -78,17 +78,19 @@ def test_open_resumes_unless_asked_for_something_else(path, opened):
     assert opened(path).open("size", empty=True)
 
 
-def test_of_threads_that_saw_one_view_only_one_acts(session):
-    def act(cut):
-        try:
-            return session.split_node(1, "debt", str(cut), revision=seen)
-        except Stale:
-            return None
-
-    seen = session.revision
+def test_threads_take_turns_and_lose_no_edit(session):
     with ThreadPoolExecutor(4) as pool:
-        assert len(list(filter(None, pool.map(act, range(4))))) == 1
-    assert (session.revision, len(session.model.edits)) == (seen + 1, 2)
+        changes = list(pool.map(session.set_threshold, [0.1, 0.2, 0.3, 0.4]))
+    assert sorted(session.model.edits[1:]) == sorted(each.sentences[0] for each in changes)
+
+
+def test_each_step_keeps_its_score(session):
+    split = session.scores()
+    session.prune(0)
+    assert (split.before, session.scores().before) == (0.5, split.value)
+    assert [step.value for step in session.status().steps] == [0.5, split.value, 0.5]
+    session.undo()
+    assert session.scores().before == 0.5
 
 
 def test_a_change_made_elsewhere_during_an_edit_is_not_overwritten(

@@ -3,6 +3,8 @@
 import http.client
 import json
 import socket
+from contextlib import contextmanager
+from itertools import count
 from queue import Queue
 from urllib.parse import urlsplit
 
@@ -38,6 +40,25 @@ def socket_to(server, path, host=None, **options):
     return connect(f"ws://{host or server.netloc}{path}websocket/", sock=own, **options)
 
 
+@contextmanager
+def actions(server, view):
+    """Gives a function that sends an action as the page would, and returns the reply."""
+    with socket_to(server, server.path) as page:
+        page.send(json.dumps({"method": "init", "data": {}}))
+        numbers = count()
+
+        def send(name, revision=None, /, **arguments):
+            request = {"name": name, "arguments": arguments, "view": view, "revision": revision}
+            request["id"] = next(numbers)
+            page.send(json.dumps({"method": "update", "data": {"request": request}}))
+            while True:
+                reply = json.loads(page.recv(180)).get("custom", {}).get("reply", {})
+                if reply.get("id") == request["id"]:
+                    return reply
+
+        yield send
+
+
 ROUTES = [("GET", ""), ("GET", "static/frame.js"), ("POST", "upload")]
 
 
@@ -53,6 +74,18 @@ def test_each_route_needs_the_token_and_its_own_host_and_origin(server, method, 
         assert ask(server, path, method, Host=host).status == 403
     for origin in (f"http://{FOREIGN}", "null", f"http://127.0.0.1:{server.port + 1}"):
         assert ask(server, path, method, Origin=origin).status == 403
+
+
+def test_so_does_a_download():
+    with cw.workbench(loans(200), "bad", model="empty tree", browser=False) as bench:
+        own, script = urlsplit(bench.address), bench.session.download("script")
+        with actions(own, "Download") as send:
+            reply = send("download", send("connect")["screen"]["revision"], key="script")
+        route = f"download/{reply['download']}"
+        assert ask(own, own.path + route).text == script.data.decode()
+        assert ask(own, f"/{route}").status == 403
+        assert ask(own, own.path + route, Host=f"{FOREIGN}:{own.port}").status == 403
+        assert ask(own, own.path + route, Origin=f"http://{FOREIGN}").status == 403
 
 
 def test_so_does_the_socket(server):
@@ -96,19 +129,7 @@ def test_the_browser_is_given_an_address_that_works_once(monkeypatch):
 def test_an_action_cannot_name_a_file_or_act_on_an_old_screen(server, tmp_path):
     private = tmp_path / "private.csv"
     loans(50).to_csv(private, index=False)
-    with socket_to(server, server.path) as page:
-        page.send(json.dumps({"method": "init", "data": {}}))
-        sent = []
-
-        def send(name, revision=None, /, **arguments):
-            request = {"name": name, "arguments": arguments, "view": "Data", "revision": revision}
-            sent.append(request | {"id": len(sent)})
-            page.send(json.dumps({"method": "update", "data": {"request": sent[-1]}}))
-            while True:
-                reply = json.loads(page.recv(60)).get("custom", {}).get("reply", {})
-                if reply.get("id") == sent[-1]["id"]:
-                    return reply
-
+    with actions(server, "Data") as send:
         revision = send("connect")["screen"]["revision"]
         for name, arguments in [
             ("open", {"files": {str(private): str(private)}}),

@@ -76,9 +76,9 @@ def test_from_an_upload_to_a_script_that_rebuilds_the_model(bench, tmp_path):
     page.keyboard.press("Control+z")
     expect(page.locator("#score-own .value")).to_contain_text("0.500")
     page.keyboard.press("Control+Shift+z")
-    expect(page.locator("#score-own")).to_contain_text("Before this change: 0.500")
+    expect(page.locator("#score-own")).to_contain_text("Before the last edit: 0.500")
     press(page, "Versions", "tab")
-    expect(page.locator("#verdict")).to_contain_text("beyond chance")
+    expect(page.locator("#comparison")).to_contain_text("beyond chance")
 
     press(page, "Open…")
     press(page, "Keep it locked")

@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -20,7 +21,7 @@ def workbench(
         typer.Option(
             "--model",
             metavar="MODEL",
-            help='Start from a saved model, or tree, card, additive, "empty tree", "empty card".',
+            help='A saved model, or tree, card, additive, auto, "empty tree" or "empty card".',
         ),
     ] = None,
     positive: Annotated[
@@ -38,6 +39,7 @@ def workbench(
 ) -> None:
     """Build a tree or a card by hand, in the browser."""
     options = arguments(reading, positive=positive, groups=groups, time=time, seed=seed)
+    logging.getLogger("clearwood").setLevel(logging.WARNING)  # the page shows the notes
     with clearwood.workbench(data, model=model, port=port, browser=browser, **options) as bench:
         print_note(
             "The workbench is at that address. Your work is saved as you go; Ctrl-C stops it."

@@ -12,6 +12,7 @@ from clearwood.editing.splits import column_named
 from clearwood.errors import ClearwoodError
 from clearwood.io.options import several
 from clearwood.models.model import Model
+from clearwood.models.risk_text import class_texts
 from clearwood.models.text import value_text
 from clearwood.session import cards, columns, decisions, leaving, trees, views, words
 from clearwood.session.jobs import cancellable
@@ -26,8 +27,6 @@ from clearwood.session.work import Work
 from clearwood.workflow.reading import read_model
 from clearwood.writing import check_writable
 
-Revision = int | None
-
 _LEARNERS = {"compact": "tree", "scorecard": "card"}
 
 
@@ -37,9 +36,7 @@ class Session(Work):
     The rows are split in three: to learn from, to watch, and a test set that only :meth:`final`
     opens. Each change is saved at once in your data folder, or in ``CLEARWOOD_HOME``, so a new
     session on the same table goes on where the last one stopped. Threads may share a session.
-
-    A method that changes the work takes the ``revision`` of the view on which it was chosen, and
-    is refused if that is out of date. A refused change leaves everything as it was.
+    A refused change leaves everything as it was.
 
     Parameters
     ----------
@@ -118,17 +115,17 @@ class Session(Work):
         seed: int = 0,
         holdout: bool | None = None,
         silence: str | Iterable[str] = (),
-        revision: Revision = None,
     ) -> Change:
         """Split the rows, and begin a model. Any edited one is kept as a version.
 
-        ``learner`` is ``"tree"``, ``"card"`` or ``"additive"``. It is fitted unless it is to be
-        ``empty``, or a saved ``model`` is given. ``kinds`` corrects columns to ``"nominal"``,
-        ``"numeric"``, ``"text"`` or a list of levels in order. ``holdout=False`` learns from every
-        row, as is done unasked with fewer than 30. The rest are as in :func:`fit`.
+        ``learner`` is ``"tree"``, ``"card"``, ``"additive"`` or ``"auto"``. It is fitted unless it
+        is to be ``empty``, or a saved ``model`` is given. ``kinds`` corrects columns to
+        ``"nominal"``, ``"numeric"``, ``"text"`` or a list of levels in order. ``holdout=False``
+        learns from every row, as is done unasked with fewer than 30. The rest are as in
+        :func:`fit`.
         """
-        options = {name: x for name, x in locals().items() if name not in ("self", "revision")}
-        return self._begin(*self._checked(**options), revision)
+        options = {name: x for name, x in locals().items() if name != "self"}
+        return self._begin(*self._checked(**options))
 
     def open(self, target: str | None = None, **options: Any) -> Change | None:
         """As :meth:`start`, unless there is work that was begun so. Then that goes on."""
@@ -146,7 +143,7 @@ class Session(Work):
             agrees &= not content or content == now.begun.first_file.read_bytes()
             if agrees or now.state.get("launch") == launch:
                 return None
-        return self._begin(setup, saved, None, launch=launch)
+        return self._begin(setup, saved, launch=launch)
 
     def _checked(
         self, target: Any = None, model: Any = None, empty: bool = False, **others: Any
@@ -192,22 +189,25 @@ class Session(Work):
         return tuple(map(str, self.model.schema.classes))
 
     @property
+    def class_names(self) -> dict[str, str]:
+        """By label: ``bad``; or ``default = 1``, where the label alone would say nothing."""
+        return dict(zip(self.labels, class_texts(self.model.schema), strict=True))
+
+    @property
     def inputs(self) -> tuple[views.Input, ...]:
         """The columns that the model may use."""
         now = self._now()
         return tuple(decisions.inputs(now.model, now.begun.sample))
 
-    def edit(self, *, revision: Revision = None, **arguments: Any) -> Change:
+    def edit(self, **arguments: Any) -> Change:
         """Make any of :func:`edit`'s changes, with the learning rows."""
-        return self._edit(revision, lambda _: arguments)
+        return self._edit(lambda _: arguments)
 
     def tree(self) -> views.TreeView:
         """Every node."""
         now = self._now()
         labels = tuple(map(str, now.model.schema.classes))
-        return views.TreeView(
-            now.revision, labels, labels[now.model.positive_class], trees.nodes_of(now)
-        )
+        return views.TreeView(labels, labels[now.model.positive_class], trees.nodes_of(now))
 
     def node(self, node: int, criterion: str = "gain", multiway: bool = False) -> views.NodeView:
         """A node, with each column's best test by ``"gain"``, ``"gain_ratio"`` or ``"gini"``."""
@@ -215,12 +215,14 @@ class Session(Work):
         tests = cancellable(
             "Ranking the tests", lambda: trees.best_tests(now, node, criterion, multiway)
         )
-        return trees.node_view(trees.nodes_of(now), node, tests, criterion, now.revision)
+        return trees.node_view(trees.nodes_of(now), node, tests, criterion)
 
     def node_rows(self, node: int, start: int = 0, count: int = 20) -> views.Rows:
-        """Some of the learning rows that reach a node."""
+        """Some of the learning rows that reach a node. The class and the tested columns lead."""
         now = self._now()
-        return page_of(now.study.learn.frame, trees.routed(now).at(node).rows, start, count)
+        rows, frame = trees.routed(now).at(node).rows, now.study.learn.frame
+        first = [now.study.setup.target, *trees.tested_above(trees.nodes_of(now), node)]
+        return page_of(frame[list(dict.fromkeys([*first, *frame]))], rows, start, count)
 
     def try_split(
         self, node: int, column: str, text: str, criterion: str = "gain"
@@ -230,22 +232,14 @@ class Session(Work):
         test = trees.typed_split(now, column, text)
         split = {} if column in now.model.schema.text_columns else {node: test}
         routed = trees.RoutedRows.of(trees.as_tree(now.model), now.begun.sample, split)
-        return routed.tried(node, *test, text, criterion)
+        return routed.tried(routed.at(node), *test, text, criterion)
 
-    def split_node(self, node: int, column: str, text: str, *, revision: Revision = None) -> Change:
+    def split_node(self, node: int, column: str, text: str) -> Change:
         """At cuts, ``"20000, 50000"``; into groups, ``"car, tv | home"``; or at ``"missing"``."""
-        return self._edit(
-            revision, lambda now: {"split": {node: trees.typed_split(now, column, text)}}
-        )
+        return self._edit(lambda now: {"split": {node: trees.typed_split(now, column, text)}})
 
     def take(
-        self,
-        node: int,
-        column: str,
-        criterion: str = "gain",
-        multiway: bool = False,
-        *,
-        revision: Revision = None,
+        self, node: int, column: str, criterion: str = "gain", multiway: bool = False
     ) -> Change:
         """Split a node by a column's best test."""
 
@@ -255,104 +249,100 @@ class Session(Work):
                     return {"split": {node: trees.typed_split(now, column, test.typed)}}
             raise ClearwoodError(f"{column!r} has no useful test at node {node}. Choose another.")
 
-        return self._edit(revision, arguments)
+        return self._edit(arguments)
 
-    def prune(self, node: int, *, revision: Revision = None) -> Change:
+    def prune(self, node: int) -> Change:
         """Make a node a leaf."""
-        return self.edit(prune=[node], revision=revision)
+        return self.edit(prune=[node])
 
-    def grow(
-        self, node: int, max_leaves: int | None = None, *, revision: Revision = None
-    ) -> Change:
+    def grow(self, node: int, max_leaves: int | None = None) -> Change:
         """Learn what is below a node."""
-        return self.edit(grow=[node], max_leaf_nodes=max_leaves, revision=revision)
+        return self.edit(grow=[node], max_leaf_nodes=max_leaves)
 
-    def decide(self, node: int, label: Any, *, revision: Revision = None) -> Change:
+    def decide(self, node: int, label: Any) -> Change:
         """Fix the class that a leaf predicts, or free it with None."""
-        return self.edit(decide={node: label}, revision=revision)
+        return self.edit(decide={node: label})
 
     def card(self) -> views.CardView:
         """The columns of a card or an additive model: those in it, then the others, best first."""
         now = self._now()
         model, is_by_hand = cards.as_binned(now.model), now.study.setup.origin == "empty"
-        return cards.card_view(model, cards.binned(now), now.revision, is_by_hand)
+        return cards.card_view(model, cards.binned(now), is_by_hand)
 
     def column(self, name: str) -> views.ColumnView:
         """A column's lines, and the learning rows by level or in narrow bins."""
         now = self._now()
-        return columns.lines_of(now, name).view(now.revision)
+        return columns.lines_of(now, name).view()
 
     def value_text(self, name: str, value: float) -> str:
         """A place on a column's axis, such as a date."""
         return value_text(words.column_or_word(self.model.schema, name), value)
 
-    def set_cuts(self, name: str, cuts: Any, *, revision: Revision = None) -> Change:
+    def set_cuts(self, name: str, cuts: Any) -> Change:
         """From typed text, or from places on the column's axis, which are rounded.
 
         With no cut, the column is dropped.
         """
         if isinstance(cuts, list | tuple) and not cuts:
-            return self.drop(name, revision=revision)
+            return self.drop(name)
         return self._edit(
-            revision, lambda now: {"bins": {name: columns.lines_of(now, name).given_cuts(cuts)}}
+            lambda now: {"bins": {name: columns.lines_of(now, name).given_cuts(cuts)}}
         )
 
-    def set_groups(self, name: str, groups: Any, *, revision: Revision = None) -> Change:
+    def set_groups(self, name: str, groups: Any) -> Change:
         """From typed text, or from lists of levels in which None is missing."""
         return self._edit(
-            revision, lambda now: {"bins": {name: columns.lines_of(now, name).given_groups(groups)}}
+            lambda now: {"bins": {name: columns.lines_of(now, name).given_groups(groups)}}
         )
 
-    def set_missing(self, name: str, line: int | None, *, revision: Revision = None) -> Change:
+    def set_missing(self, name: str, line: int | None) -> Change:
         """Put missing values on one of the column's lines, counted from 0, or on their own."""
         return self._edit(
-            revision, lambda now: {"bins": {name: columns.lines_of(now, name).with_missing(line)}}
+            lambda now: {"bins": {name: columns.lines_of(now, name).with_missing(line)}}
         )
 
-    def set_direction(self, name: str, way: str | None, *, revision: Revision = None) -> Change:
+    def set_direction(self, name: str, way: str | None) -> Change:
         """Hold a column's risk to ``"rising"``, ``"falling"``, ``"peak"`` or ``"valley"``."""
-        return self.edit(monotone={name: way or None}, revision=revision)
+        return self.edit(monotone={name: way or None})
 
-    def pin(self, line: int, points: Any, *, revision: Revision = None) -> Change:
+    def pin(self, line: int, points: Any) -> Change:
         """Set a line's points by hand."""
-        return self.edit(points={line: points}, revision=revision)
+        return self.edit(points={line: points})
 
-    def unpin(self, line: int, *, revision: Revision = None) -> Change:
+    def unpin(self, line: int) -> Change:
         """Free a line's points, which the next fit may change."""
-        return self.edit(points={line: None}, revision=revision)
+        return self.edit(points={line: None})
 
-    def add(self, name: str, *, revision: Revision = None) -> Change:
+    def add(self, name: str) -> Change:
         """Put a column in the model."""
-        return self.edit(add=[name], revision=revision)
+        return self.edit(add=[name])
 
-    def add_word(self, column: str, word: str, *, revision: Revision = None) -> Change:
+    def add_word(self, column: str, word: str) -> Change:
         """Give a word of free text, or two that follow each other, a line of its own."""
         source = column_named(self.model.schema, column)
-        return self.add(words.typed_word(source, word).name, revision=revision)
+        return self.add(words.typed_word(source, word).name)
 
-    def drop(self, name: str, *, revision: Revision = None) -> Change:
+    def drop(self, name: str) -> Change:
         """Take a column out."""
-        return self.edit(drop=[name], revision=revision)
+        return self.edit(drop=[name])
 
     def decision(self) -> views.DecisionView:
         """What each cut-off and tier does on the watched rows."""
         now = self._now()
-        return decisions.decision_view(now.model, held_sample(now.study, now.model), now.revision)
+        return decisions.decision_view(now.model, held_sample(now.study, now.model))
 
-    def set_threshold(self, risk: float, *, revision: Revision = None) -> Change:
+    def set_threshold(self, risk: float) -> Change:
         """Predict the event from this risk on."""
-        return self.edit(threshold=risk, revision=revision)
+        return self.edit(threshold=risk)
 
-    def set_costs(
-        self, missed_event: float | None, false_alarm: float | None, *, revision: Revision = None
-    ) -> Change:
+    def set_costs(self, missed_event: float | None, false_alarm: float | None) -> Change:
         """Decide by these costs, in place of any threshold. None for both removes them."""
         costs = missed_event, false_alarm
-        return self._edit(revision, lambda now: {"costs": decisions.cost_table(now.model, *costs)})
+        return self._edit(lambda now: {"costs": decisions.cost_table(now.model, *costs)})
 
-    def set_tiers(self, tiers: Mapping[str, float] | int, *, revision: Revision = None) -> Change:
+    def set_tiers(self, tiers: Mapping[str, float] | int) -> Change:
         """Name ranges of risk by their upper ends, or propose so many from the learning rows."""
-        return self.edit(tiers=tiers, revision=revision)
+        return self.edit(tiers=tiers)
 
     def example(self, index: int = 0) -> dict[str, str]:
         """One of the learning rows, as :meth:`case` takes it."""

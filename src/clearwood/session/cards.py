@@ -22,6 +22,7 @@ from clearwood.models.binned.terms import MISSING, Axis, Term
 from clearwood.models.model import Model
 from clearwood.models.scorecard.lines import HAS, evidence_of
 from clearwood.models.scorecard.model import Scorecard
+from clearwood.models.text import event_text
 from clearwood.session import words
 from clearwood.session.state import Moment
 from clearwood.session.study import kind_of
@@ -60,14 +61,13 @@ def direction_of(model: BinnedModel, name: str) -> str | None:
     return direction_name(way) if way else None
 
 
-def card_view(model: BinnedModel, alone: Alone, revision: int, is_by_hand: bool) -> CardView:
+def card_view(model: BinnedModel, alone: Alone, is_by_hand: bool) -> CardView:
     """``is_by_hand`` says that it began empty, so the learner's reasons mean nothing."""
     schema, terms, entries = model.schema, main_terms(model), []
     reasons = {x.column: x.reason for x in getattr(model, "candidates", ()) if not is_by_hand}
     columns = {x.name: x for x in schema.columns if not x.lexicon}
     for column in ({name: x.lines.column for name, x in alone.items()} | columns).values():
         name, term = column.name, terms.get(column.name)
-        scores = None if term is None else term.scores[term.known]
         entries.append(
             CardEntry(
                 name=name,
@@ -75,7 +75,7 @@ def card_view(model: BinnedModel, alone: Alone, revision: int, is_by_hand: bool)
                 used=is_used(model, name),
                 strength=_strength(model, alone.get(name), term),
                 lines=tuple(term_lines(model, term) if term else lexicon_lines(model, name)),
-                spread=None if scores is None else float(np.ptp(scores, axis=0).max()),
+                source=name if column.kind is Kind.TEXT else column.source,
                 direction=direction_of(model, name),
                 reason=reasons.get(name, "").replace(
                     "no room", "the card has its most lines already"
@@ -85,16 +85,23 @@ def card_view(model: BinnedModel, alone: Alone, revision: int, is_by_hand: bool)
     outputs = schema.classes if model.positive is None else [schema.classes[model.positive]]
     notes = [*model.constraints, *(x for x in model.remarks if not x.startswith("Edit"))]
     return CardView(
-        revision=revision,
         kind=kind_of(model),
         unit=model.score_unit,
         base=None if model.positive is None else float(model.intercept[0]),
         outputs=tuple(map(str, outputs)),
-        event=str(schema.classes[model.positive_class]),
+        meaning=_meaning(model),
         columns=tuple(sorted(entries, key=lambda x: (not x.used, -(x.strength or 0)))),
         pairs=tuple(_pair(model, term) for term in model.terms if len(term.axes) > 1),
         notes=tuple(dict.fromkeys(notes)),
     )
+
+
+def _meaning(model: BinnedModel) -> str:
+    event = event_text(model.schema, model.positive_class)
+    if model.positive is None:
+        return f"Each class adds up its own {model.score_unit}. The event is {event}."
+    way = "lower" if isinstance(model, Scorecard) and model.scale else "higher"
+    return f"A higher total means a {way} risk of {event}."
 
 
 def _strength(model: BinnedModel, alone: BinnedColumn | None, term: Term | None) -> float | None:
@@ -119,14 +126,7 @@ def lexicon_lines(model: BinnedModel, name: str) -> Iterator[Line]:
     total, event = model.class_totals.sum(), model.positive_class
     for at in np.argsort(-np.abs(lexicon.scores).max(axis=1), kind="stable")[:_MOST_WORDS]:
         text, points = lexicon.patterns[at].text(name), tuple(lexicon.scores[at].tolist())
-        yield _line(
-            text.removeprefix(f"{name} "),
-            lexicon.weights[at],
-            total,
-            event,
-            unknown=False,
-            points=points,
-        )
+        yield _line(text.removeprefix(f"{name} "), lexicon.weights[at], total, event, points=points)
 
 
 def shared_bin(model: BinnedModel, term: Term) -> int:
@@ -145,15 +145,8 @@ def lined_bins(column: Column, axis: Axis, shared: int) -> list[int]:
 
 def _line(text: str, counts: Floats, total: float, event: int, **others: Any) -> Line:
     rows = float(counts.sum())
-    usual: dict[str, Any] = {
-        "number": None,
-        "points": (),
-        "pinned": False,
-        "low": None,
-        "high": None,
-    }
     rate = float(counts[event] / rows) if rows else None
-    return Line(text=text, rows=rows, share=float(rows / total), rate=rate, **usual | others)
+    return Line(text, rows, float(rows / total), rate, **others)
 
 
 def term_lines(model: BinnedModel, term: Term) -> Iterator[Line]:
@@ -182,7 +175,7 @@ def bare_lines(
         is_range = is_range and not column.pattern
         low, high = map(figure, ends[at - axis.first :][:2]) if is_range else (None, None)
         text, own = texts[at] + ", or missing" * joined, counts[at] + counts[MISSING] * joined
-        yield _line(text, own, counts.sum(), event, unknown=at in axis.unknown, low=low, high=high)
+        yield _line(text, own, counts.sum(), event, low=low, high=high)
 
 
 def cuts_of(column: Column, axis: Axis) -> list[float]:
@@ -200,13 +193,11 @@ def _pair(model: BinnedModel, term: Term) -> CardEntry:
             term.weights[i, j],
             total,
             event,
-            unknown=False,
             points=tuple(term.scores[i, j].tolist()),
         )
         for i, j in np.argwhere(term.weights.any(axis=-1))
     )
-    spread = float(np.ptp(term.scores[term.known], axis=0).max())
-    return CardEntry(term_name(model.schema, term), "pair", True, None, lines, spread, None, "")
+    return CardEntry(term_name(model.schema, term), "pair", True, None, lines)
 
 
 def binned(now: Moment) -> Alone:

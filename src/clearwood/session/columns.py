@@ -78,11 +78,11 @@ class ColumnLines:
         for rows, events in zip(*sums, strict=True):
             yield float(rows), float(events / rows) if rows else None
 
-    def view(self, revision: int) -> ColumnView:
+    def view(self) -> ColumnView:
         model, column = self.model, self.column
         if column.pattern or column.kind is Kind.TEXT:
-            return self._of_words(revision)
-        [(missing, missing_rate)] = self._tally((~np.isnan(self._values)).astype(np.intp), 1)
+            return self._of_words()
+        missing = float(self.sample.weights @ np.isnan(self._values))
         can_turn = column.kind is not Kind.NOMINAL and model.positive is not None
         cuts, bins = (
             tuple(cuts_of(column, self.axis)),
@@ -92,11 +92,9 @@ class ColumnLines:
         in_pairs = [t for t in model.terms if len(t.axes) > 1 and self._is_in(t)]
         note = "" if self.term else "It is not in the model. These are the lines it gets alone."
         if in_pairs:
-            note = "New lines for it take out: " + "; ".join(
-                f"the pair {term_name(model.schema, term)}" for term in in_pairs
-            )
+            pairs = "; ".join(term_name(model.schema, term) for term in in_pairs)
+            note = f"Changing its lines drops the term{'s' * (len(in_pairs) > 1)} for {pairs}."
         return ColumnView(
-            revision=revision,
             name=column.name,
             kind=column.kind.value,
             used=is_used(model, column.name),
@@ -110,17 +108,15 @@ class ColumnLines:
             step=0 if is_nominal else self._step,
             missing_line=bins.index(self.shared),
             missing_rows=missing,
-            missing_rate=missing_rate,
             levels=tuple(self._levels()) if column.has_levels else (),
             note=note,
         )
 
-    def _of_words(self, revision: int) -> ColumnView:
+    def _of_words(self) -> ColumnView:
         """Free text, or one of its words. Neither has cuts or levels."""
         model, column = self.model, self.column
         lines = term_lines(model, self.term) if self.term else lexicon_lines(model, column.name)
         return ColumnView(
-            revision=revision,
             name=column.name,
             kind=words.kind_name(column),
             used=is_used(model, column.name),

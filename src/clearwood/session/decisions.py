@@ -21,7 +21,7 @@ from clearwood.session.views import Case, Cutoff, DecisionView, Input, TierRow, 
 _STOPS, _MOST_LEVELS, _MOST_SORTED = 200, 1000, 10_000
 
 
-def decision_view(model: Model, sample: Sample, revision: int) -> DecisionView:
+def decision_view(model: Model, sample: Sample) -> DecisionView:
     event, costs = model.positive_class, model.decision.costs
     with gathering_warnings() as warned:
         found = strategy_of(model, sample, event, costs)
@@ -45,7 +45,6 @@ def decision_view(model: Model, sample: Sample, revision: int) -> DecisionView:
         threshold = float(alarm / (missed + alarm)) if missed + alarm > 0 else threshold
     tiers = () if found.tiers is None else found.tiers.itertuples(name=None)
     return DecisionView(
-        revision=revision,
         event=str(found.positive),
         threshold=threshold,
         points=points,
@@ -133,6 +132,7 @@ def case(model: Model, values: Mapping[str, Any]) -> Case:
         heading, _, body = explained.describe().partition("\n\n")
         return Case(
             prediction=str(explained.prediction),
+            event=str(model.schema.classes[event]),
             risk=float(explained.probabilities[event]),
             probabilities=tuple(explained.probabilities.tolist()),
             points=int(model.points(row)[0]) if has_points else None,  # type: ignore[attr-defined]

@@ -18,7 +18,7 @@ from clearwood.models.tree.model import Tree
 from clearwood.session.script import script
 from clearwood.session.state import Moment
 from clearwood.session.store import private_folder
-from clearwood.session.views import Download, Format, Scores, Split
+from clearwood.session.views import Download, Format, Scores, Split, Step
 
 _DIALECTS = {
     "postgres": "PostgreSQL",
@@ -97,7 +97,7 @@ def write_report(
         watched=watched,
         final=final,
         openings=openings,
-        trail=now.trail,
+        steps=now.steps,
         script=session_script(now).rstrip(),
     )
     table, findings = now.study.opened.view, now.begun.findings
@@ -120,7 +120,7 @@ class SessionReport(Result):
     watched: Scores
     final: Scores | None  # of this very model
     openings: int
-    trail: Sequence[float | None]  # the watched score at the start, and after each edit since
+    steps: Sequence[Step]
     script: str
 
     def document(self) -> Document:
@@ -185,16 +185,11 @@ class SessionReport(Result):
         yield " ".join(f"{each.name}: {each.note}" for each in self.watched.rivals)
 
     def _edit_blocks(self) -> Iterator[Block]:
-        history = self.model.history
-        earlier = len(history) - len(self.trail) + 1
         rows: list[list[Cell]] = [
-            ["Before", "\n".join(record.sentences), ""] for record in history[:earlier]
+            [str(number), step.text, self._text(step.value)]
+            for number, step in enumerate(self.steps, 1)
         ]
-        rows.append(["Start", "", self._text(self.trail[0])])
-        for number, record in enumerate(history[earlier:], 1):
-            sentences = "\n".join(record.sentences)
-            rows.append([f"Step {number}", sentences, self._text(self.trail[number])])
-        if history:
+        if self.model.history:
             yield Grid("", ["Step", "What was done", f"Watched {self.watched.metric}"], rows)
 
 

@@ -65,19 +65,18 @@ def watched_score(study: Study, model: Model) -> float | None:
 def scores(
     study: Study, model: Model, part: str, fittings: Sequence[Fitting], cautions: Sequence[str]
 ) -> Scores:
-    """Its revision is left for the caller."""
     own, name = performance(study, model, part), metric_of(study, model)
     rivals = tuple(_rival(study, own, name, part, each) for each in fittings)
     wanted = ("accuracy", "recall", "precision") if name == "auc" else ("balanced_accuracy",)
     others = (*wanted, *["cost"] * (own.costs is not None), "log_loss")
     low, high = map(figure, own.interval(name))
     return Scores(
-        revision=0,
         rows=getattr(study.split, part) if "counts" in study.splitting else len(own.tested),
         metric=METRICS[name].heading,
         value=figure(own.score(name)),
         low=low,
         high=high,
+        before=None,
         rivals=rivals,
         pending=any(each.pending for each in rivals),
         cautions=(*cautions, *_cautions(study, own, part)),
@@ -105,11 +104,11 @@ def _cautions(study: Study, own: Performance, part: str) -> Iterator[str]:
 
 
 def _rival(study: Study, own: Performance, metric: str, part: str, fitting: Fitting) -> Rival:
-    name, note, future = fitting.name, fitting.note, fitting.future
+    name, kind, note, future = fitting
     if not future.done():
-        return Rival(name, verdict="Being fitted.", note=note, pending=True)
+        return Rival(name, kind, verdict="Being fitted.", note=note, pending=True)
     if (error := future.exception()) is not None:
-        return Rival(name, verdict="It could not be fitted.", note=str(error) or note)
+        return Rival(name, kind, verdict="It could not be fitted.", note=str(error) or note)
 
     def tested() -> Predictions:
         probabilities: Floats = future.result()[part][own.tested.rows]
@@ -117,14 +116,15 @@ def _rival(study: Study, own: Performance, metric: str, part: str, fitting: Fitt
         return replace(own.tested, probabilities=probabilities, predicted=predicted)
 
     theirs = replace(own, tested=study.remembered((part, future), tested))
-    return replace(compared(own, theirs, metric, f"the {name.lower()}"), name=name, note=note)
+    found = compared(own, theirs, metric, f"the {name.lower()}")
+    return replace(found, name=name, kind=kind, note=note)
 
 
 def compared(own: Performance, other: Performance, metric: str, name: str) -> Rival:
     """``name`` is the other's, as it stands in a sentence."""
     test = difference(own, other, metric, "rows", _ALPHA)
     if np.isnan(test.advantage):
-        verdict = f"These rows cannot compare it with {name}."
+        verdict = f"Not comparable with {name} on these rows."
     elif not test.advantage:
         verdict = f"The same as {name}."
     else:
@@ -135,4 +135,4 @@ def compared(own: Performance, other: Performance, metric: str, name: str) -> Ri
             else f"{'Above' if test.advantage > 0 else 'Below'} {name}, but within chance."
         )
     value, change, low, high = map(figure, (other.score(metric), test.advantage, *test.interval))
-    return Rival(name, value, change, low, high, bool(test.significant), verdict)
+    return Rival(name, "", value, change, low, high, bool(test.significant), verdict)

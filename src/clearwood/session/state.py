@@ -19,10 +19,11 @@ from clearwood.errors import ClearwoodError, gathering_warnings, suggestion
 from clearwood.models.model import Model
 from clearwood.session.store import State
 from clearwood.session.study import Study
-from clearwood.session.views import Note
+from clearwood.session.views import Note, Step
 
 NEW: State = {"step": None, "undo": [], "redo": [], "opened": []}
 NEW |= {"starts": {}, "versions": {}, "scores": {}}
+_STARTS = {"fitted": "Fitted.", "empty": "Began empty.", "saved": "Opened as a saved model."}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,17 @@ class Moment:
             name, value = self.state["scores"][name]
             values.append(value)
         return values[::-1]
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """Any edits that a saved model came with, the start, and each edit since."""
+        texts, (first, *values) = [" ".join(x.sentences) for x in self.model.history], self.trail
+        earlier = len(texts) - len(values)
+        return (
+            *(Step(text, None) for text in texts[:earlier]),
+            Step(_STARTS[self.study.setup.origin], first),
+            *map(Step, texts[earlier:], values),
+        )
 
 
 def version(state: State, name: str) -> State:

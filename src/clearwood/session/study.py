@@ -36,7 +36,7 @@ from clearwood.workflow.reading import encode_rows
 
 Derived = TypeVar("Derived")
 
-LEARNERS = {"tree": "compact", "card": "scorecard", "additive": "additive"}
+LEARNERS = {"tree": "compact", "card": "scorecard", "additive": "additive", "auto": "auto"}
 _EMPTY: dict[str, dict[str, Any]] = {"tree": {"max_leaves": 1}, "card": {"set": {"max_lines": 0}}}
 _FEWEST_TO_SPLIT = 30  # with fewer rows, as in a textbook, all are learned from
 _MOST_REMEMBERED = 24  # results, of which some have a number for each row
@@ -53,7 +53,7 @@ def checked_setup(opened: Opened, setup: Setup, saved: Model | None) -> Setup:
     check_choice("learner", setup.learner, LEARNERS)
     check_whole("seed", setup.seed, 0)
     if setup.origin == "empty" and setup.learner not in _EMPTY:
-        raise ClearwoodError("Only a tree or a card can start empty. Fit the additive model.")
+        raise ClearwoodError("Only a tree or a card can start empty. Have this one fitted.")
     roles: dict[str, Any] = {
         role: opened.column(name, role).name
         for role in ("target", "weight", "groups", "time")

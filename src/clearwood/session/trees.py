@@ -26,6 +26,7 @@ from clearwood.models.tree.model import Tree
 from clearwood.parallel import checkpoint
 from clearwood.session import typed, words
 from clearwood.session.state import Moment
+from clearwood.session.store import digest
 from clearwood.session.views import Branch, NodeTest, NodeView, TreeNode, figure
 
 _MOST_SEARCHED = 100_000  # rows in which the best cuts are sought; all are counted
@@ -67,17 +68,27 @@ def tree_nodes(tree: Tree) -> tuple[TreeNode, ...]:
     )
 
 
+def _way_to(nodes: Sequence[TreeNode], node: int) -> list[TreeNode]:
+    """From the root down to the node."""
+    by_number = {each.node: each for each in nodes}
+    way = [by_number[node]]
+    while (parent := way[0].parent) is not None:
+        way.insert(0, by_number[parent])
+    return way
+
+
+def tested_above(nodes: Sequence[TreeNode], node: int) -> list[str]:
+    return [each.column for each in _way_to(nodes, node) if each.column is not None]
+
+
 def node_view(
-    nodes: Sequence[TreeNode], node: int, tests: tuple[NodeTest, ...], criterion: str, revision: int
+    nodes: Sequence[TreeNode], node: int, tests: tuple[NodeTest, ...], criterion: str
 ) -> NodeView:
-    by_number, path = {each.node: each for each in nodes}, list[str]()
-    own = above = by_number[node]
-    while above.parent is not None:
-        path.insert(0, above.condition)
-        above = by_number[above.parent]
+    own = (way := _way_to(nodes, node))[-1]
+    path = tuple(each.condition for each in way[1:])
     impurity = float(impurity_of(criterion)(np.array(own.counts))) + 0.0
     note = "" if tests else "No test tells the classes of these rows apart."
-    return NodeView(revision, own, tuple(path), tests, impurity, note)
+    return NodeView(own, path, tests, impurity, note)
 
 
 def read_test(column: Column, text: str) -> Any:
@@ -119,29 +130,29 @@ class RoutedRows:
             below[each] = below[parents[each]]
         return self.sample.reweighted(self.sample.weights * below[self.ends])
 
-    def best_tests(self, node: int, criterion: str, multiway: bool) -> tuple[NodeTest, ...]:
+    def best_tests(self, here: Sample, criterion: str, multiway: bool) -> tuple[NodeTest, ...]:
         """Each column's best two-way test or, with ``multiway``, a branch for each level."""
-        here, tests = self.at(node), []
+        tests = []
         for column in self.tree.schema.as_given().columns if len(here) > 1 else ():
             checkpoint()
             if column.kind is Kind.TEXT:
                 if (word := best_word(here, column.name).schema.columns[0]).pattern:
                     short = word.name.removeprefix(f"{column.name} ")
-                    tests.append(self.tried(node, column.name, word.name, short, criterion))
+                    tests.append(self.tried(here, column.name, word.name, short, criterion))
                 continue
             own = words.column_alone(here, column)
             text = _each_level(own) if multiway and column.has_levels else None
             if (text := text or self._best_text(own, criterion)) is not None:
-                tests.append(self._counted(node, own, read_test(column, text), text, criterion))
+                tests.append(self._counted(own, read_test(column, text), text, criterion))
         useful = (test for test in tests if test.gain > 1e-12)
         return tuple(sorted(useful, key=lambda test: -round(test.gain, 12)))
 
-    def tried(self, node: int, name: str, value: Any, text: str, criterion: str) -> NodeTest:
+    def tried(self, here: Sample, name: str, value: Any, text: str, criterion: str) -> NodeTest:
         column = source = column_named(self.tree.schema, name)
         if source.kind is Kind.TEXT:
             column, value = words.typed_word(source, value), words.CUT
-        own = words.column_alone(self.at(node), column)
-        return replace(self._counted(node, own, value, text, criterion), column=source.name)
+        own = words.column_alone(here, column)
+        return replace(self._counted(own, value, text, criterion), column=source.name)
 
     @cached_property
     def _least(self) -> float:
@@ -178,14 +189,12 @@ class RoutedRows:
         ]
         return typed.written([min(sides, key=len)]) if all(sides) else None
 
-    def _counted(
-        self, node: int, sample: Sample, value: Any, text: str, criterion: str
-    ) -> NodeTest:
+    def _counted(self, sample: Sample, value: Any, text: str, criterion: str) -> NodeTest:
         """By the edit's own rules, such as where missing values go. ``sample`` has one column."""
         [column], tree = sample.schema.columns, self.tree
         split = ForcedSplit.read(sample.schema, (column.name, value))
         if not len(sample):
-            raise ClearwoodError(f"No learning row reaches node {node}. Choose another node.")
+            raise ClearwoodError("No learning row reaches this node. Choose another.")
         stump = split.stump(tree, sample)
         stump.nodes["saw_missing"][0] = np.isnan(sample.column(0)).any()
         counts, rows = stump.tally(sample)
@@ -201,14 +210,8 @@ class RoutedRows:
             Branch(condition, float(count), tuple(own.tolist()), _risk(own, tree.positive_class))
             for condition, count, own in zip(conditions, rows[1:], counts[1:], strict=True)
         )
-        now = [tree.counts[child] for child in tree.children(node)]
-        is_current = (
-            len(now) == len(branches)
-            and tree.schema.names[tree.columns_at(node)[0]] == column.name
-            and any(np.allclose(order, counts[1:]) for order in (now, now[::-1]))
-        )
         shown = conditions[0] if len(conditions) == 2 else "; ".join(conditions)
-        return NodeTest(column.name, shown, gain, branches, text, is_current)
+        return NodeTest(column.name, shown, gain, branches, text)
 
 
 def _risk(counts: Floats, event: int) -> float | None:
@@ -242,8 +245,22 @@ def routed(now: Moment) -> RoutedRows:
 
 
 def best_tests(now: Moment, node: int, criterion: str, multiway: bool) -> tuple[NodeTest, ...]:
-    asked = node, criterion, multiway
-    return now.study.remembered((now.model, *asked), lambda: routed(now).best_tests(*asked))
+    """They are kept by the node's rows, which an edit at the node or elsewhere leaves alone."""
+    rows = routed(now)
+    here, tree = rows.at(node), rows.tree
+    rules = tree.schema.as_given().columns, tree.limits, tree.unknown, tree.blends
+    key = digest(here.rows.tobytes()), *rules, tree.positive_class, criterion, multiway
+    tests = now.study.remembered(key, lambda: rows.best_tests(here, criterion, multiway))
+    return tuple(replace(test, is_current=_is_made_at(tree, node, test)) for test in tests)
+
+
+def _is_made_at(tree: Tree, node: int, test: NodeTest) -> bool:
+    own, counts = tree.counts[list(tree.children(node))], [each.counts for each in test.branches]
+    return (
+        len(own) == len(counts)
+        and tree.schema.names[tree.schema.sources[tree.columns_at(node)[0]]] == test.column
+        and any(np.allclose(order, counts) for order in (own, own[::-1]))
+    )
 
 
 def typed_split(now: Moment, name: str, text: str) -> tuple[str, Any]:

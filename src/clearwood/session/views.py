@@ -90,19 +90,25 @@ class Note:
 
 @dataclass(frozen=True)
 class Change:
-    revision: int
     sentences: Texts
     warnings: Texts = ()
 
 
 @dataclass(frozen=True)
 class Status:
-    revision: int
     summary: str
     undo: str | None  # what it would take back
     redo: str | None
-    edits: Texts
+    steps: "tuple[Step, ...]"
     openings: int  # of the test set
+
+
+@dataclass(frozen=True)
+class Step:
+    """The start, or one edit."""
+
+    text: str
+    value: float | None  # the watched score after it; None for what a saved model came with
 
 
 @dataclass(frozen=True)
@@ -135,6 +141,7 @@ class Rival:
     """Another model's score on the same rows, and the paired test of the difference."""
 
     name: str
+    kind: str = ""  # in a word or two
     value: float | None = None
     difference: float | None = None  # ours less its
     low: float | None = None
@@ -147,12 +154,12 @@ class Rival:
 
 @dataclass(frozen=True)
 class Scores:
-    revision: int
     rows: int
     metric: str
     value: float | None
     low: float | None
     high: float | None
+    before: float | None  # the watched score before the model's last edit
     rivals: tuple[Rival, ...]
     pending: bool
     cautions: Texts
@@ -187,7 +194,6 @@ class TreeNode:
 
 @dataclass(frozen=True)
 class TreeView:
-    revision: int
     labels: Texts
     event: str
     nodes: tuple[TreeNode, ...]  # in reading order
@@ -208,12 +214,11 @@ class NodeTest:
     gain: float  # by the criterion asked for; information gain is in bits
     branches: tuple[Branch, ...]
     typed: str  # as split_node takes it
-    is_current: bool
+    is_current: bool = False
 
 
 @dataclass(frozen=True)
 class NodeView:
-    revision: int
     node: TreeNode
     path: Texts
     tests: tuple[NodeTest, ...]  # best first
@@ -228,19 +233,18 @@ class CardEntry:
     used: bool
     strength: float | None  # its information value alone
     lines: "tuple[Line, ...]"  # none if it is out
-    spread: float | None  # from its lowest points to its highest
-    direction: str | None
-    reason: str
+    direction: str | None = None
+    reason: str = ""  # why the learner left it out
+    source: str | None = None  # the free text that this is, or that this word is of
 
 
 @dataclass(frozen=True)
 class CardView:
-    revision: int
     kind: str
     unit: str
     base: float | None  # None where each class has its own
     outputs: Texts
-    event: str
+    meaning: str  # what more points do to the risk
     columns: tuple[CardEntry, ...]
     pairs: tuple[CardEntry, ...]
     notes: Texts
@@ -248,16 +252,15 @@ class CardView:
 
 @dataclass(frozen=True)
 class Line:
-    number: int | None  # its row in the card
     text: str
     rows: float
     share: float
     rate: float | None
-    points: Numbers  # by output
-    pinned: bool
-    unknown: bool
-    low: float | None
-    high: float | None
+    points: Numbers = ()  # by output
+    number: int | None = None  # its row in the card
+    pinned: bool = False
+    low: float | None = None
+    high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -278,7 +281,6 @@ class LevelRow:
 
 @dataclass(frozen=True)
 class ColumnView:
-    revision: int
     name: str
     kind: str
     used: bool
@@ -292,7 +294,6 @@ class ColumnView:
     step: float = 0  # the finest that a cut can take; 0 for any
     missing_line: int | None = None  # the place of the line that takes missing values
     missing_rows: float = 0
-    missing_rate: float | None = None
     levels: tuple[LevelRow, ...] = ()
     note: str = ""
 
@@ -316,7 +317,6 @@ class TierRow:
 
 @dataclass(frozen=True)
 class DecisionView:
-    revision: int
     event: str
     threshold: float
     points: int | None
@@ -332,6 +332,7 @@ class DecisionView:
 @dataclass(frozen=True)
 class Case:
     prediction: str
+    event: str
     risk: float
     probabilities: Numbers
     points: int | None

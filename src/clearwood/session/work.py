@@ -65,24 +65,24 @@ class Work:
         return self._state()[1]["step"] is not None
 
     def status(self) -> Status:
-        """The model in a phrase, its edits, and what can be undone and redone."""
+        """The model in a phrase, its steps, and what can be undone and redone."""
         revision, state = self._state()
         undo, redo = (state[x][-1]["label"] if state[x] else None for x in ("undo", "redo"))
         step, openings = state["step"], self._openings(state)
-        edits = self._model(step["model"]).edits if step else ()
-        return Status(revision, step["summary"] if step else "", undo, redo, edits, openings)
+        steps = self._moment(revision, state, step).steps if step else ()
+        return Status(step["summary"] if step else "", undo, redo, steps, openings)
 
-    def undo(self, *, revision: int | None = None) -> Change:
+    def undo(self) -> Change:
         """Take back the last edit, start, restoring or forgetting."""
-        return self._moved("undo", revision)
+        return self._moved("undo")
 
-    def redo(self, *, revision: int | None = None) -> Change:
+    def redo(self) -> Change:
         """Repeat what was last taken back."""
-        return self._moved("redo", revision)
+        return self._moved("redo")
 
-    def keep(self, name: str, *, revision: int | None = None) -> Change:
+    def keep(self, name: str) -> Change:
         """Keep the model as a named version."""
-        with self._changing(revision) as now:
+        with self._changing() as now:
             if not 0 < len(name := str(name).strip()) <= _LONGEST_NAME:
                 raise ClearwoodError(f"Give the version a name of up to {_LONGEST_NAME} letters.")
             if name in now.state["versions"]:
@@ -91,16 +91,16 @@ class Work:
             state = now.state | {"versions": versions}
             return self._written(now.revision, state, f"Kept the version {name!r}.")
 
-    def restore(self, name: str, *, revision: int | None = None) -> Change:
+    def restore(self, name: str) -> Change:
         """Go back to a version."""
-        with self._changing(revision) as now:
+        with self._changing() as now:
             step, label = version(now.state, name), f"Restored the version {name!r}."
             self._moment(now.revision, now.state, step)  # which finds any fault in its files
             return self._written(now.revision, stepped(now.state, step, label), label)
 
-    def forget(self, name: str, *, revision: int | None = None) -> Change:
+    def forget(self, name: str) -> Change:
         """Take a version off the list."""
-        with self._changing(revision) as now:
+        with self._changing() as now:
             label, versions = f"Forgot the version {name!r}.", dict(now.state["versions"])
             forgotten = {name: version(now.state, name)}
             del versions[name]
@@ -145,7 +145,7 @@ class Work:
             low=found.low,
             high=found.high,
             beyond_chance=found.beyond_chance,
-            verdict=f"{first!r}: {found.verdict[0].lower()}{found.verdict[1:]}",
+            verdict=f"{first!r} is {found.verdict[0].lower()}{found.verdict[1:]}",
             only_first=tuple(x for x in one.model.edits if x not in other.model.edits),
             only_second=tuple(x for x in other.model.edits if x not in one.model.edits),
         )
@@ -164,11 +164,13 @@ class Work:
         futures = [each.future for each in self._fittings(self._now())]
         cancellable("Fitting the models to compare with", lambda: wait(futures))
 
-    def final(self, *, revision: int | None = None) -> Scores:
+    def final(self) -> Scores:
         """Open the test set, and score the model on it. Each opening is counted for good."""
-        seen = self.revision if revision is None else revision
+        seen = self.revision
         self.wait()
-        with self._changing(seen) as now:
+        with self._changing() as now:
+            if now.revision != seen:
+                raise Stale
             if not now.study.setup.holdout:
                 raise ClearwoodError("Every row was learned from, so there is no test set.")
             state = now.state | {"opened": [*now.state["opened"], now.state["step"]["model"]]}
@@ -202,7 +204,8 @@ class Work:
                 "have seen some of these test rows."
             )
         found = scoring.scores(now.study, now.model, part, self._fittings(now), cautions)
-        return replace(found, revision=now.revision)
+        earlier = now.trail[-2:-1] if part == "watch" else []
+        return replace(found, before=next(iter(earlier), None))
 
     def _fittings(self, now: Moment) -> tuple[Fitting, ...]:
         return self._rivals.of(now.study, now.begun.first) if now.study.setup.holdout else ()
@@ -245,27 +248,17 @@ class Work:
         return among_latest(self._models, name, lambda: load(self._file(name)), _MOST_MODELS)
 
     @contextmanager
-    def _locked(self, revision: int | None) -> Iterator[tuple[int, State]]:
+    def _changing(self) -> Iterator[Moment]:
         """Threads take turns. A change by another process is found when the state is written."""
         with self._lock:
-            latest = self._state()
-            if revision is not None and revision != latest[0]:
-                raise Stale
-            yield latest
-
-    @contextmanager
-    def _changing(self, revision: int | None) -> Iterator[Moment]:
-        with self._locked(revision) as (latest, _):
-            if (now := self._now()).revision != latest:
-                raise Stale
-            yield now
+            yield self._now()
 
     def _written(self, revision: int, state: State, *sentences: str) -> Change:
         self._record.write(revision, state)
-        return Change(revision + 1, sentences)
+        return Change(sentences)
 
-    def _moved(self, source: str, revision: int | None) -> Change:
-        with self._changing(revision) as now:
+    def _moved(self, source: str) -> Change:
+        with self._changing() as now:
             state, label = moved(now.state, source)
             self._moment(now.revision, state, state["step"])
             done = "Undid" if source == "undo" else "Redid"
@@ -287,9 +280,7 @@ class Work:
             "basis": [study.split_key, setup.weight, str(event)],  # of its watched score
         }
 
-    def _begin(
-        self, setup: Setup, saved: Model | None, revision: int | None, **noted: Any
-    ) -> Change:
+    def _begin(self, setup: Setup, saved: Model | None, **noted: Any) -> Change:
         def begun() -> tuple[Study, Model, list[Note], Model]:
             study = Study.of(self._opened, setup)
             model, findings = study.first_model(saved)
@@ -301,7 +292,8 @@ class Work:
                 turned = study.edited(model, {"positive": setup.event})
             return study, model, findings, turned
 
-        with self._locked(revision) as (latest, state), gathering_warnings() as warned:
+        with self._lock, gathering_warnings() as warned:
+            latest, state = self._state()
             study, first, findings, model = cancellable("Fitting the model", begun)
             name = (step := self._step(study, first, None))["model"]
             state = with_score(state, step, None)
@@ -326,13 +318,11 @@ class Work:
         self._fittings(self._now())
         return replace(change, warnings=tuple(warned))
 
-    def _edit(
-        self, revision: int | None, arguments: Callable[[Moment], Mapping[str, Any]]
-    ) -> Change:
-        with self._changing(revision) as now, gathering_warnings() as warned:
+    def _edit(self, arguments: Callable[[Moment], Mapping[str, Any]]) -> Change:
+        with self._changing() as now, gathering_warnings() as warned:
             model = cancellable("Editing", lambda: now.study.edited(now.model, arguments(now)))
             if not (sentences := model.history[-1].sentences):
-                return Change(now.revision, (), tuple(warned))
+                return Change((), tuple(warned))
             step = self._step(now.study, model, now.state["step"])
             state = with_score(now.state, step, now.state["step"])
             state = stepped(state, step, " ".join(sentences))

@@ -65,14 +65,13 @@ def scores(work: Work) -> TagChild:
     if session is None or not session.started:
         return None
     watched = session.scores()
-    before = work.score_before(session, watched.value)
     rows = counted(watched.rows, "watched row" if session.split.watch else "learning row")
     own = _score(
         ["Your model", _aside(f"{watched.metric} on {rows}")],
         [figure(watched.value), _interval(watched)],
         " · ".join(f"{name} {text}" for name, text in watched.others[:2])
-        if before in (None, watched.value)
-        else f"Before this change: {figure(before)}",
+        if watched.before in (None, watched.value)
+        else f"Before the last edit: {figure(watched.before)}",
         id="score-own",
         title="\n".join(f"{name}: {text}" for name, text in watched.others),
     )
@@ -103,14 +102,13 @@ def _interval(shown: Scores) -> TagChild:
 
 
 def _rival(rival: Rival) -> Tag:
+    name = [rival.name, _aside(rival.kind)]
     if rival.pending:
-        return _score(rival.name, "…", "Still learning", aria_busy="true")
+        return _score(name, "…", "Still learning", aria_busy="true")
     if rival.difference is None:
-        return _score(
-            rival.name, figure(rival.value), rival.note or rival.verdict, title=rival.note
-        )
+        return _score(name, figure(rival.value), rival.note or rival.verdict, title=rival.note)
     tip = f"{rival.verdict} {rival.note}".strip()
-    return _score(rival.name, figure(rival.value), _standing(rival), title=tip)
+    return _score(name, figure(rival.value), _standing(rival), title=tip)
 
 
 def _standing(rival: Rival) -> TagChild:
@@ -119,6 +117,8 @@ def _standing(rival: Rival) -> TagChild:
     gap = figure(abs(rival.difference))
     side = "ahead" if rival.difference > 0 else "behind"
     lead = "Yours is level" if float(gap) == 0 else f"Yours is {gap} {side}"
+    if not rival.difference:
+        return tags.span(lead, class_="standing level")
     if rival.beyond_chance:
         return tags.span(f"{lead}, ", tags.b("beyond chance"), class_=f"standing {side}")
     return tags.span(f"{lead}, within chance", class_="standing level")
@@ -183,7 +183,7 @@ def _final_figure(final: Scores) -> TagChild:
     return [
         tags.h2(f"{final.metric} on {counted(final.rows, 'test row')}", id="confirm-title"),
         tags.table(tags.tbody(rows), class_="grid"),
-        tags.p(" · ".join(f"{name} {text}" for name, text in final.others), class_="muted small"),
+        tags.dl([tags.div(tags.dt(x), tags.dd(text)) for x, text in final.others], class_="others"),
         [tags.p(caution, class_="note warning") for caution in final.cautions],
         tags.div(button("Close", type="button", id="close", data_closes=True), class_="row end"),
     ]
@@ -192,7 +192,7 @@ def _final_figure(final: Scores) -> TagChild:
 def open_test_set(session: Session) -> Change:
     final = session.final()
     own = f"On {counted(final.rows, 'test row')}, your {final.metric} is {figure(final.value)}."
-    return Change(final.revision, (own, *(each.verdict for each in final.rivals)), final.cautions)
+    return Change((own, *(each.verdict for each in final.rivals)), final.cautions)
 
 
 ACTIONS: dict[str, Any] = {"undo": Session.undo, "redo": Session.redo, "final": open_test_set}

@@ -22,7 +22,7 @@ _KINDS = {"categorical": "nominal", "text": "text"}
 _STARTING = ("weight", "weight_kind", "groups", "time", "silence", "seed")
 _OPTIONS = (*_READING, *_KINDS, *_STARTING, "ordinal", "ignore", "positive")
 _STARTS = {
-    **{name: {"learner": name, "origin": "fitted"} for name in ("tree", "card", "additive")},
+    **{x: {"learner": x, "origin": "fitted"} for x in ("tree", "card", "additive", "auto")},
     **{f"empty {name}": {"learner": name, "origin": "empty"} for name in ("tree", "card")},
 }
 
@@ -50,8 +50,8 @@ def workbench(
         The column to predict, or the class of each of a pandas frame's rows. With None, the page
         asks for it.
     model : Model, fitted estimator, path or str, default=None
-        The model to start from, or ``"tree"``, ``"card"`` or ``"additive"`` to have one fitted,
-        or ``"empty tree"`` or ``"empty card"``. None means a fitted tree.
+        The model to start from, or ``"tree"``, ``"card"``, ``"additive"`` or ``"auto"`` to have one
+        fitted, or ``"empty tree"`` or ``"empty card"``. None means a fitted tree.
     port : int, default=None
         The port on 127.0.0.1. None means a free one.
     browser : bool, default=True
@@ -96,8 +96,9 @@ def workbench(
         once = f"{server.guard.origin}/{server.guard.ticket}"
         threading.Thread(target=webbrowser.open, args=(once,), daemon=True).start()
     if sys._getframe(1).f_globals.get("__name__") == "__main__":
-        # The public atexit would be too late: by then no pool of threads takes work. This module
-        # registers a hook too, which it could not if a fit first imported it during the wait.
+        # The public atexit, or a thread that is no daemon, would be too late: by then no pool
+        # of threads takes work. This module registers a hook too, which it could not if a fit
+        # first imported it during the wait.
         import_module("concurrent.futures.process")
         threading._register_atexit(_outlast_script, bench)  # type: ignore[attr-defined]
     return bench

@@ -19,12 +19,14 @@ LEARNERS = {
     "tree": ("Tree", "Questions in turn"),
     "card": ("Scorecard", "Points that add up"),
     "additive": ("Additive", "A curve for each column"),
+    "auto": ("Automatic", "Whichever does best"),
 }
 _HINTS = {
     "groups": "Rows that share this, such as a customer, stay together.",
     "time": "Learn from earlier rows, and test on later ones.",
     "weight": "Each row's count or sampling weight.",
 }
+_CAN_BE_EMPTY = ("tree", "card")
 _ORIGINS = {"fitted": "Fitted for me", "empty": "Empty", "saved": "A saved model"}
 
 
@@ -41,7 +43,7 @@ def choices(work: Work) -> dict[str, Any]:
     first = {"learner": "tree", "origin": "fitted", "kinds": {}, "ignore": ()}
     last = asdict(session.setup) if session.started else {"target": session.table.target}
     chosen = first | last | work.choices
-    if (chosen["origin"], chosen["learner"]) == ("empty", "additive"):  # which must be fitted
+    if chosen["origin"] == "empty" and chosen["learner"] not in _CAN_BE_EMPTY:
         chosen["learner"] = "card"
     return chosen
 
@@ -55,7 +57,7 @@ def form(work: Work) -> Tag:
     roles = [field(ROLES[r], _picker(r, others, chosen.get(r)), hint) for r, hint in _HINTS.items()]
     learners = {key: [tags.b(name), tags.small(about)] for key, (name, about) in LEARNERS.items()}
     if (origin := chosen["origin"]) == "empty":
-        del learners["additive"]
+        learners = {key: learners[key] for key in _CAN_BE_EMPTY}
     return tags.div(
         tags.div(
             tags.h2("Start again" if session.started else "What do you want to predict?"),
@@ -121,7 +123,7 @@ def _radios(what: str, legend: str, among: dict[str, Any], chosen: str) -> Tag:
         )
         for value, label in among.items()
     ]
-    return tags.fieldset(tags.legend(legend), tags.div(radios, class_="segments"))
+    return tags.fieldset(tags.legend(legend), tags.div(radios, class_=f"segments {what}"))
 
 
 def _saved(chosen: dict[str, Any]) -> Tag:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from htmltools import Tag, TagChild, tags
 
 from clearwood.errors import ClearwoodError
-from clearwood.session import Change, Session, Version
+from clearwood.session import Change, Session, Version, VersionComparison
 from clearwood.webapp.frame import figure
 from clearwood.webapp.view import Place, View, act, button, field, options, select
 
@@ -83,7 +83,7 @@ def _comparison(session: Session, versions: Sequence[Version], place: Place) -> 
         result: TagChild = tags.p(str(error), class_="note")
     else:
         result = [
-            tags.p(found.verdict, class_="note", id="verdict"),
+            tags.p(found.verdict, _difference(found), class_="note", id="comparison"),
             tags.div(
                 _compared(found.first, found.metric, found.first_value, found.only_first),
                 _compared(
@@ -98,6 +98,13 @@ def _comparison(session: Session, versions: Sequence[Version], place: Place) -> 
     return tags.div(tags.div(pickers, class_="halves"), result, class_="panel stack")
 
 
+def _difference(found: VersionComparison) -> str:
+    if not found.difference or found.low is None:
+        return ""
+    low, high = figure(found.low), figure(found.high)
+    return f" The difference is {figure(found.difference)}, with a 95% interval of {low} to {high}."
+
+
 def _compared(name: str, metric: str, value: float | None, only: Sequence[str]) -> Tag:
     return tags.div(
         tags.h3(f"{name}: {metric} {figure(value)}"),
@@ -109,15 +116,14 @@ def _compared(name: str, metric: str, value: float | None, only: Sequence[str]) 
 
 def side(session: Session, place: Place) -> TagChild:
     status = session.status()
-    origin = {"fitted": "Fitted", "empty": "Began empty", "saved": "Opened a saved model"}
+    rows = [
+        tags.li(tags.span(step.text), tags.span("" if step.value is None else figure(step.value)))
+        for step in status.steps
+    ]
     return tags.div(
-        tags.h2("History"),
+        tags.div(tags.h2("History"), tags.small(session.scores().metric), class_="spread"),
         tags.p(status.summary, class_="muted"),
-        tags.ol(
-            tags.li(f"{origin[session.setup.origin]}."),
-            [tags.li(edit) for edit in status.edits],
-            class_="history",
-        ),
+        tags.ol(rows, class_="history"),
         tags.p(f"Redo would repeat: {status.redo}", class_="muted") if status.redo else None,
         tags.p(
             tags.kbd("Ctrl+Z"),

@@ -51,7 +51,6 @@ class Work:
         self._beginning: list[Future[Reply]] = []
         self._opened = 0
         self._actions = 0
-        self._scores: tuple[Any, Any, float | None, float | None] = (None, None, None, None)
 
     @property
     def revision(self) -> str:
@@ -109,14 +108,6 @@ class Work:
         self._opened += 1
         if earlier:
             earlier.close()
-
-    def score_before(self, session: Session, value: float | None) -> float | None:
-        """The watched score that was shown before the last change to the model, on these rows."""
-        setup, model, shown, before = self._scores
-        if session.model is not model:
-            before = shown if setup == (self._opened, session.setup) else None
-            self._scores = (self._opened, session.setup), session.model, value, before
-        return before
 
     def new_upload(self) -> tuple[str, Path]:
         """The page knows an upload only by its key."""

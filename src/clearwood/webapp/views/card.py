@@ -6,7 +6,6 @@ from functools import partial
 from htmltools import TagChild
 
 from clearwood.errors import ClearwoodError
-from clearwood.models.text import event_text, name_text
 from clearwood.session import CardEntry, CardView, Change, LevelRow, Line, Session
 from clearwood.webapp.view import Place, View, number
 from clearwood.webapp.views.chart import chart_of
@@ -28,7 +27,6 @@ def middle(session: Session, place: Place) -> TagChild:
         chosen=_chosen(card, place).name,
         lowest=min(points),
         span=max(points) - min(points) or 1,
-        event=event_text(session.model.schema, session.labels.index(card.event)),
         most_strength=max(entry.strength or 0 for entry in card.columns) or 1,
     )
 
@@ -52,16 +50,8 @@ def side(session: Session, place: Place) -> TagChild:
     grouped: dict[int, list[tuple[int, LevelRow]]] = {}
     for at, level in enumerate(column.levels if column.kind == "nominal" else ()):
         grouped.setdefault(level.group, []).append((at, level))
-    shown = {"chart": chart, "grouped": grouped, "source": _text_column(card, entry)}
+    shown = {"chart": chart, "grouped": grouped, "source": entry.source}
     return render("column", card=card, entry=entry, column=column, **shown)
-
-
-def _text_column(card: CardView, entry: CardEntry) -> str | None:
-    """The column of free text that this is, or that this word is of."""
-    if entry.kind != "word":
-        return entry.name if entry.kind == "text" else None
-    texts = (each.name for each in card.columns if each.kind == "text")
-    return max((x for x in texts if entry.name.startswith(name_text(x))), key=len, default=None)
 
 
 def _chosen(card: CardView, place: Place) -> CardEntry:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clearwood.models.text import DAY
 from clearwood.session import ColumnView
 
 _STOPS, _TICKS, _MOST_LEVELS = 150, 6, 80
+_DAY = 86_400  # dates are in seconds
 
 
 class Stop(NamedTuple):
@@ -93,17 +93,25 @@ def _of_levels(column: ColumnView) -> Chart:
     return Chart(bars, lines, [])
 
 
+def round_top(highest: float) -> float:
+    """The end of an axis from 0: the least number that reaches so far and halves neatly."""
+    if highest <= 0:
+        return 1.0
+    unit = 10.0 ** math.floor(math.log10(highest))
+    return next(n * unit for n in (1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10) if n * unit >= highest)
+
+
 def _round_values(column: ColumnView, low: float, high: float, most: int) -> list[float]:
     """At most so many: multiples of 1, 2 or 5 times a power of ten, or the ends of months."""
     unit = column.step
     if column.kind == "date":
-        if high - low > most * 10 * DAY:
+        if high - low > most * 10 * _DAY:
             first, last = np.array([low, high]).astype("M8[s]").astype("M8[M]").astype(int)
             months = (last - first) / most
             stride = next((n for n in (1, 3, 6) if n >= months), 12 * math.ceil(months / 12))
             starts = np.arange(first // stride + 1, last // stride + 1) * stride
-            return list((starts.astype("M8[M]").astype("M8[s]").astype(float) - DAY).tolist())
-        unit = max(unit, 1, *(n for n in (60, 3600, DAY) if n * most <= 3 * (high - low)))
+            return list((starts.astype("M8[M]").astype("M8[s]").astype(float) - _DAY).tolist())
+        unit = max(unit, 1, *(n for n in (60, 3600, _DAY) if n * most <= 3 * (high - low)))
     least = (high - low) / most / (unit or 1)
     power = math.floor(math.log10(max(least, 1) if unit else least))
     step = next(n * 10.0**power for n in (1, 2, 5, 10) if n * 10.0**power >= least) * (unit or 1)

@@ -9,8 +9,8 @@ from htmltools import TagChild
 from clearwood.errors import ClearwoodError
 from clearwood.session import Change, Cutoff, DecisionView, Session
 from clearwood.webapp.view import Place, View, number
-from clearwood.webapp.views.chart import Stop
-from clearwood.webapp.views.markup import class_names, render, typed_percent
+from clearwood.webapp.views.chart import Stop, round_top
+from clearwood.webapp.views.markup import render, typed_percent
 
 _TYPED = "typed "  # in the place, what was typed for a column is kept under this and its name
 
@@ -24,13 +24,13 @@ def middle(session: Session, place: Place) -> TagChild:
     return render(
         "decision",
         view=view,
-        event=class_names(session)[view.event],
+        event=session.class_names[view.event],
         cutoff=_cutoff(now),
         cutoffs=_with([_cutoff(each) for each in view.curve], [_cutoff(now)]),
         ends=ends,
         end_stops=_with(inner, ends),
-        top_rate=max(each.event_rate or 0 for each in view.curve) or 1,
-        top_cost=max(each.cost for each in view.curve) or 1,
+        top_rate=min(round_top(max(each.event_rate or 0 for each in view.curve)), 1),
+        top_cost=round_top(max(each.cost for each in view.curve)),
     )
 
 
@@ -59,9 +59,8 @@ def side(session: Session, place: Place) -> TagChild:
         case, fault = session.case(values), ""
     except ClearwoodError as error:  # the form must stay, to be corrected
         case, fault = None, str(error)
-    shown = {"inputs": inputs, "values": values, "prefix": _TYPED, "names": class_names(session)}
-    event = session.labels[session.model.positive_class]
-    return render("case", case=case, fault=fault, event=event, **shown)
+    shown = {"inputs": inputs, "values": values, "prefix": _TYPED, "names": session.class_names}
+    return render("case", case=case, fault=fault, **shown)
 
 
 def _another(session: Session, place: Place) -> None:

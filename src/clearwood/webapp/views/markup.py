@@ -5,9 +5,7 @@ from typing import Any
 from htmltools import HTML
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from clearwood.models.risk_text import class_texts, fine_risk_text, risk_text
-from clearwood.models.text import amount_text, percent_text, rows_text
-from clearwood.session import Session
+from clearwood.session import amount_text, fine_risk_text, percent_text, risk_text, rows_text
 from clearwood.webapp.view import act, select
 
 _NONE = "\N{EN DASH}"
@@ -18,14 +16,16 @@ def render(template: str, **values: Any) -> HTML:
     return HTML(_TEMPLATES.get_template(f"{template}.html").render(values))
 
 
-def class_names(session: Session) -> dict[str, str]:
-    """By label: ``bad``; or ``default = 1``, where the label alone would say nothing."""
-    return dict(zip(session.labels, class_texts(session.model.schema), strict=True))
-
-
 def typed_percent(risk: float) -> str:
     """Without its sign, and exact enough to be typed back."""
     return f"{100 * risk:.4g}"
+
+
+def _rate_text(rate: float | None) -> str:
+    """A share of rows, which unlike a risk can be exactly none or all."""
+    if rate is None:
+        return _NONE
+    return f"{rate:.0%}" if rate in (0, 1) else fine_risk_text(rate)
 
 
 def _points_text(points: float) -> str:
@@ -48,7 +48,7 @@ _TEMPLATES.filters |= {
     "rows": lambda count: rows_text(count, count),
     "percent": percent_text,
     "risk": lambda risk: _NONE if risk is None else risk_text(risk),
-    "rate": lambda rate: _NONE if rate is None else fine_risk_text(rate) if rate else "0%",
+    "rate": _rate_text,
     "points": _points_text,
     "typed_percent": typed_percent,
     "css": lambda share: f"{share:.2%}",

@@ -11,7 +11,7 @@ from clearwood.documents.colours import class_bar, class_key
 from clearwood.errors import ClearwoodError
 from clearwood.session import Change, Session, TreeNode, TreeView
 from clearwood.webapp.view import Place, View
-from clearwood.webapp.views.markup import class_names, render
+from clearwood.webapp.views.markup import render
 
 _MOST_LEAVES = 150  # beyond these, the lightest branches are folded until they are selected
 _ROWS_AT_ONCE = 15
@@ -70,7 +70,7 @@ def _opened(nodes: dict[int, TreeNode], chosen: TreeNode) -> set[int]:
 
 
 def _classes(session: Session, tree: TreeView) -> dict[str, Any]:
-    event, names = tree.labels.index(tree.event), class_names(session)
+    event, names = tree.labels.index(tree.event), session.class_names
     key = class_key(list(names.values()), event)
     return {"tree": tree, "names": names, "key": key, "bar": partial(_bar, event=event)}
 

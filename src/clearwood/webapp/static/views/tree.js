@@ -1,9 +1,8 @@
 // Pans and zooms the tree, and moves the selection in it. tree.css does the layout.
 
 const MARGIN = 20;
-const READABLE = 0.75; // a tree that fits only smaller than this opens at its root instead
-const OVERVIEW = 0.45; // smaller than this, nodes are bars without words, and only height shrinks
-const VAST = 0.2; // one that fits only smaller than this opens whole, as an overview
+const READABLE = 0.75; // a tree that is being grown shrinks to fit only as far as this
+const OVERVIEW = 0.65; // smaller than this, nodes are labelled bars, and only height shrinks
 const LARGEST = 2;
 const DRAG_PIXELS = 4;
 const NODE_PIXELS = 48; // half the height of the tallest
@@ -53,6 +52,8 @@ function show() {
   const [tree, across] = [byId("tree"), widthZoom()];
   tree.style.transform = `translate(${view.x}px, ${view.y}px) scale(${across}, ${view.zoom})`;
   tree.classList.toggle("overview", view.zoom < OVERVIEW);
+  tree.style.setProperty("--across", across);
+  tree.style.setProperty("--down", view.zoom);
   tree.style.setProperty("--hair-x", `${Math.max(1, 1 / across).toFixed(0)}px`);
   tree.style.setProperty("--hair-y", `${Math.max(1, 1 / view.zoom).toFixed(0)}px`);
   const inside = (y) => (y - view.y) / view.zoom;
@@ -123,9 +124,10 @@ function neighbour(node, key) {
 
 // An edit moves the branches about, so the window follows the selected node.
 document.addEventListener("workbench:drawn", ({ detail: { part } }) => {
+  if (byId("start")) [anchor, view.followsTree] = [null, true]; // a new start opens whole
   if (!part.querySelector("#tree")) return;
   const before = anchor;
-  if (view.followsTree || byId("tree").querySelectorAll(".node").length === 1) fit(!before && room().down < VAST ? 0 : READABLE);
+  if (view.followsTree || byId("tree").querySelectorAll(".node").length === 1) fit(before ? READABLE : 0);
   else show();
   if (!view.followsTree && before?.id === anchor.id) pan(before.box.x - anchor.box.x, before.box.y - anchor.box.y);
   else if (!document.activeElement.matches(".node")) reveal(chosen());
