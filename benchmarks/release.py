@@ -1,19 +1,21 @@
-"""CPU time beside another version of Clearwood, such as the last release, on the same work.
+"""Time beside another version of Clearwood, such as the last release, on the same work.
 
-python -m benchmarks.release OTHER/src [WORD ...]
+python -m benchmarks.release COMMIT [WORD ...]
 
 The words choose the work whose names hold them. The two versions take turns at each piece of work,
 so that both meet the same load on the machine, and the best time of each counts. A ratio above 1
-means that this checkout is faster.
+means that this checkout is faster. Times are CPU seconds, but the first fit's is by the clock.
 """
 
 import compileall
+import io
 import json
 import os
 import resource
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 import warnings
@@ -23,9 +25,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.tables import DATA, large_table, suite_table, synthetic
+from benchmarks.tables import DATA, folded_tables, large_table, suite_table, synthetic
+from benchmarks.timing import Race, show_ratio
 
-HERE = Path(__file__).parents[1] / "src"
+ROOT = Path(__file__).parents[1]
+BASELINE = "0e8ab1d"  # 0.2.0
 TURNS = 3
 
 
@@ -65,6 +69,10 @@ def cpu_time(work):
     return min(times)
 
 
+def row_time(fitted, rows):
+    return cpu_time(lambda: [fitted.predict([row]) for row in rows]) / len(rows)
+
+
 def library_work(words):
     """Each piece's name, and what measures it."""
     import clearwood
@@ -78,6 +86,15 @@ def library_work(words):
                 estimator.fit(X[few] if table == "wide" else X[:300], y[:300])  # load the kernels
                 yield f"{name}, {table}: fit", partial(cpu_time, partial(estimator.fit, X, y))
                 yield f"{name}, {table}: predict", partial(cpu_time, partial(estimator.predict, X))
+    if wanted("compact tree, risk suite", words):
+        tables = [(X[fold > 0], y[fold > 0]) for X, y, fold in folded_tables("risk").values()]
+        tree = clearwood.CompactTreeClassifier()
+        yield "compact tree, risk suite", partial(cpu_time, lambda: [tree.fit(*x) for x in tables])
+    for name, kind in ("tree", "CompactTreeClassifier"), ("card", "ScorecardClassifier"):
+        if wanted(f"one row, {name}", words):
+            X, y = TABLES["credit-g"]()
+            fitted = getattr(clearwood, kind)().fit(X, y)
+            yield f"one row, {name}", partial(row_time, fitted, X[:100].to_dict("records"))
     if wanted("ten folds, adult", words):
         work = partial(clearwood.evaluate, clearwood.TreeClassifier(), *TABLES["adult"]())
         yield "ten folds, adult", partial(cpu_time, work)
@@ -106,7 +123,9 @@ def command_work(words):
         def first_fit():
             for compiled in Path(folder).rglob("*.nb[ic]"):
                 compiled.unlink()
-            return run(*fit)
+            started = time.perf_counter()
+            run(*fit)
+            return time.perf_counter() - started
 
         yield "start: first fit", first_fit
         yield "start: later fit", partial(run, *fit)
@@ -126,13 +145,23 @@ def measure(words):
     input()
 
 
-def main(other, *words):
+def source_of(commit):
+    """Unpacked once, so that its kernels stay compiled."""
+    folder = ROOT / "build" / commit
+    if not folder.exists():
+        archive = subprocess.check_output(["git", "archive", commit, "src"], cwd=ROOT)
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(folder, filter="data")
+    return folder / "src"
+
+
+def races(commit, *words):
     command = [sys.executable, "-m", "benchmarks.release", "--measure", *words]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     variables = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     versions = [
         subprocess.Popen(command, env=variables | {"PYTHONPATH": str(source)}, **pipes)
-        for source in (other, HERE)
+        for source in (source_of(commit), ROOT / "src")
     ]
 
     def turn(version):
@@ -142,12 +171,16 @@ def main(other, *words):
     while all(answers := list(map(turn, versions))):
         answers += map(turn, versions * (TURNS - 1))
         names, times = zip(*map(json.loads, answers), strict=True)
-        theirs, ours = min(times[::2]), min(times[1::2])
-        print(f"{names[0]:<34}{theirs:8.3f} s {ours:8.3f} s {theirs / ours:6.2f}x", flush=True)
+        yield Race(names[0], min(times[1::2]), commit, min(times[::2]))
+
+
+def headlines():
+    return races(BASELINE, "risk suite", "one row", "start")
 
 
 if __name__ == "__main__":
     if sys.argv[1] == "--measure":
         measure(sys.argv[2:])
     else:
-        main(*sys.argv[1:])
+        for race in races(*sys.argv[1:]):
+            show_ratio(*race)

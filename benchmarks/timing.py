@@ -20,7 +20,7 @@ def best_time(work, repeats=3):
 
 def show_ratio(work, ours, peer, theirs):
     print(
-        f"{work:<44} {ours:8.3f} s   {peer:<13} {theirs:8.3f} s   {theirs / ours:5.1f}x", flush=True
+        f"{work:<44} {ours:8.3g} s   {peer:<13} {theirs:8.3g} s   {theirs / ours:5.2f}x", flush=True
     )
 
 
