@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from clearwood.analysis.copies import Teaching
-from clearwood.arrays import Floats, Ints
+from clearwood.arrays import Ints
 from clearwood.data.sample import Sample
 from clearwood.learners.auto.judge import Judge
 from clearwood.metrics import Predictions, Scoring
+from clearwood.metrics.risk import rank_correlation
 from clearwood.models.model import Model
 
 
@@ -20,8 +21,9 @@ def fidelity(copy: Model, teaching: Teaching, held: Sample) -> dict[str, float]:
     theirs = teaching.probabilities[held.rows]
     decided, wanted = copy.decide(ours), copy.decide(theirs)
     classes = range(len(copy.classes)) if len(copy.classes) > 2 else [copy.positive_class]
-    correlations = [_rank_correlation(ours[:, at], theirs[:, at], weights) for at in classes]
-    defined = [each for each in correlations if not math.isnan(each)]
+    pairs = ((ours[:, at].round(12), theirs[:, at].round(12)) for at in classes)
+    # A copy that ranks nothing gets 0, unless the teacher ranks nothing either.
+    defined = [rank_correlation(own, taught, weights) for own, taught in pairs if np.ptp(taught)]
     return {
         "agreement": float(np.average(decided == wanted, weights=held.weights)),
         "rank_correlation": float(np.mean(defined)) if defined else math.nan,
@@ -29,19 +31,6 @@ def fidelity(copy: Model, teaching: Teaching, held: Sample) -> dict[str, float]:
         "constant_agreement": float(np.bincount(wanted, weights).max()),
         "rows": len(held),
     }
-
-
-def _rank_correlation(ours: Floats, theirs: Floats, weights: Floats) -> float:
-    """Spearman's, with weights. A copy that ranks nothing has 0, unless the teacher does not."""
-    ranks = []
-    for risks in theirs, ours:
-        places = np.unique(risks.round(12), return_inverse=True)[1]
-        if not places.any():
-            return 0.0 if ranks else math.nan
-        tied = np.bincount(places, weights)
-        ranks.append((tied.cumsum() - tied / 2)[places])
-    (first, both), (_, second) = np.cov(ranks, aweights=weights, bias=True)
-    return float(both / math.sqrt(first * second))
 
 
 def on_outcomes(

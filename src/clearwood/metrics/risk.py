@@ -44,6 +44,18 @@ def _share_below(weights: Floats) -> Floats:
     return np.asarray((weights.cumsum() - weights / 2) / weights.sum())
 
 
+def rank_correlation(first: Floats, second: Floats, weights: Floats) -> float:
+    """Spearman's, with weights. It is 0 where either has only one value."""
+    ranks = []
+    for values in first, second:
+        places = np.unique(values, return_inverse=True)[1]
+        if not places.any():
+            return 0.0
+        ranks.append(_share_below(np.bincount(places, weights).astype(np.float64))[places])
+    (one, both), (_, other) = np.cov(ranks, aweights=weights, bias=True)
+    return float(both / math.sqrt(one * other))
+
+
 def class_auc(predictions: Predictions, code: int, keep: bool = True) -> float:
     if code not in predictions.aucs:  # each takes a sort, and many metrics and tests want it
         _, positives, negatives, _ = predictions.tally(code, keep)

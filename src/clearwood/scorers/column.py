@@ -17,6 +17,7 @@ from clearwood.data.sample import Sample, spread
 from clearwood.data.schema import Column, Kind, Schema
 from clearwood.data.table import Table
 from clearwood.errors import ClearwoodError, listing, option, warn
+from clearwood.metrics.risk import rank_correlation
 from clearwood.models.decision import Decision
 from clearwood.models.risk_text import class_text
 from clearwood.models.text import name_text, number_text
@@ -169,13 +170,7 @@ def score_column(
 
 def _trend(scores: Floats, events: Floats, weights: Floats) -> float:
     """The Mann-Whitney statistic in standard errors: positive where events have higher scores."""
-    if not len(scores) or not np.ptp(scores) or not np.ptp(events):
-        return 0.0
-    places = np.unique(scores, return_inverse=True)[1]
-    amounts = np.bincount(places, weights)
-    ranks = (amounts.cumsum() - amounts / 2)[places]
-    (own, both), (_, other) = np.cov(ranks, events, aweights=weights, bias=True)
-    return float(both / math.sqrt(own * other) * math.sqrt(weights.sum()))
+    return rank_correlation(scores, events, weights) * math.sqrt(weights.sum())
 
 
 def _scale(scores: Floats, is_named: bool, outcomes: tuple[Floats, Floats, Floats]) -> str:
