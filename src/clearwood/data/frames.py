@@ -84,10 +84,12 @@ def _from_other_library(data: Any) -> Any:
 
     if type(data).__module__.startswith("pyarrow") and not hasattr(data, "schema"):
         return data.to_pandas(integer_object_nulls=True)  # Narwhals takes only chunked arrays
-    wrapped = nw.from_native(data, pass_through=True, allow_series=True)
-    if isinstance(wrapped, nw.LazyFrame):
+    is_dask = hasattr(data, "map_partitions") and data.ndim == 2  # which Narwhals is dropping
+    wrapped = data if is_dask else nw.from_native(data, pass_through=True, allow_series=True)
+    if is_dask or isinstance(wrapped, nw.LazyFrame):
         raise ClearwoodError(
-            "X is a lazy frame. Collect it first, or for Dask use clearwood.distributed."
+            "X is a lazy frame, and this needs its rows in memory. Collect it, or a sample of it. "
+            "For Dask, clearwood.distributed can fit, evaluate and predict without that."
         )
     if isinstance(wrapped, nw.Series):
         return _from_narwhals(wrapped)

@@ -314,6 +314,8 @@ def _row_count(data: Any) -> int:
     if not isinstance(data, Mapping):  # whose length counts columns
         with suppress(TypeError, IndexError):
             return int(data.shape[0] if hasattr(data, "shape") else len(data))
+        if hasattr(data, "columns"):
+            as_input(data)  # which says what to do with a lazy frame
     raise ClearwoodError(
         f"X is a {type(data).__name__}. Give a table that is in memory: a frame or an array."
     )

@@ -112,8 +112,8 @@ def _fit_record(model: Model) -> FitRecord:
     if model.fitted_by is None:
         raise ClearwoodError(
             "This model has no script, since it does not record what fitted it: it was saved by an "
-            "earlier Clearwood, or is a fold's, an ensemble's member or scikit-learn's own. Fit it "
-            "again with a Clearwood estimator."
+            "earlier Clearwood or fitted on a cluster, or is a fold's, an ensemble's member or "
+            "scikit-learn's own. Fit it again in memory, with a Clearwood estimator."
         )
     if model.fitted_by.estimator == "distil":
         raise ClearwoodError(
