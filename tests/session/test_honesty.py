@@ -164,10 +164,22 @@ def test_openings_cannot_be_reset(loans, path, opened, quick_rivals, tmp_path):
     assert b"The test set has been opened 2 times." in session.download("report").data
 
 
-def test_a_saved_model_is_said_to_be_flattered(loans, opened, quick_rivals):
+@pytest.mark.parametrize("learner", ["cart", "scorecard"])
+def test_a_saved_model_gets_no_lead_on_rows_that_it_has_seen(loans, opened, quick_rivals, learner):
+    def scores(rows):
+        options = {"learner": learner, "ignore": ["row", "age"], "estimate": False}
+        session.start(model=cw.fit(rows, "status", **options))
+        session.wait()
+        return session.scores()
+
     session = opened(loans)
-    session.start(model=cw.fit(loans, "status", learner="cart", ignore="row", estimate=False))
-    assert "may have learned from these very rows" in session.scores().cautions[0]
+    seen, perhaps = scores(loans), scores(loans[:300])
+    assert "learned from this whole table" in seen.cautions[0]
+    assert [(x.value > 0.5, x.difference, x.beyond_chance) for x in seen.rivals] == [
+        (True, None, False)
+    ] * 2
+    assert "may have learned from these very rows" in perhaps.cautions[0]
+    assert None not in [x.difference for x in perhaps.rivals]
 
 
 def test_a_textbook_table_is_learned_whole(examples, opened):

@@ -80,6 +80,15 @@ def test_a_ranking_is_kept_while_the_nodes_rows_stay_the_same(tree, monkeypatch)
     assert tree.node_rows(1).columns[:2] == ("status", "debt")
 
 
+def test_a_card_of_several_classes_ranks_columns_for_them_all(examples, opened):
+    session = opened(examples / "penguins.csv")
+    session.start("species", learner="card", empty=True)
+    learn = cw.Session.split_rows(cw.read_table(session.path), target="species")[0]
+    gains = cw.rank_splits(learn.drop(columns="species"), learn["species"])["gain"]
+    assert {x.name: x.strength for x in session.card().columns} == pytest.approx(gains.to_dict())
+    assert "No event was chosen" in session.decision().note
+
+
 def test_each_ranked_test_gives_the_branches_that_it_showed(tree):
     tests = tree.node(0).tests
     assert {"debt", "home", "size", "opened"} <= {test.column for test in tests}

@@ -49,6 +49,9 @@ def test_from_an_upload_to_a_script_that_rebuilds_the_model(bench, tmp_path):
     upload(page, "#table-file", "broken.parquet", b"PAR1 and no more")
     expect(page.locator("#middle")).to_contain_text("broken.parquet could not be read")
 
+    upload(page, "#table-file", "ragged.csv", b"a,b\n1,2,3,4\n5\n")
+    expect(page.locator("#middle .warning")).to_contain_text("“Delimiter”")
+
     frame = loans().assign(branch=lambda f: f.index % 4, customer=lambda f: f.index // 3)
     upload(page, "#table-file", "../../loans.csv", frame.to_csv(index=False, sep=";").encode())
     expect(page.locator("#middle")).to_contain_text("1,500 rows and 6 columns")

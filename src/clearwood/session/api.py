@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from clearwood.models.text import value_text
 from clearwood.session import cards, columns, decisions, leaving, trees, views, words
 from clearwood.session.jobs import cancellable
 from clearwood.session.opening import Opened, last_upload, page_of
-from clearwood.session.scores import held_sample
+from clearwood.session.scores import held_sample, metric_of
 from clearwood.session.splitting import split_rows
 from clearwood.session.state import Moment
 from clearwood.session.store import digest, kept_upload
@@ -265,9 +265,7 @@ class Session(Work):
 
     def card(self) -> views.CardView:
         """The columns of a card or an additive model: those in it, then the others, best first."""
-        now = self._now()
-        model, is_by_hand = cards.as_binned(now.model), now.study.setup.origin == "empty"
-        return cards.card_view(model, cards.binned(now), is_by_hand)
+        return cards.card_view(self._now())
 
     def column(self, name: str) -> views.ColumnView:
         """A column's lines, and the learning rows by level or in narrow bins."""
@@ -329,7 +327,10 @@ class Session(Work):
     def decision(self) -> views.DecisionView:
         """What each cut-off and tier does on the watched rows."""
         now = self._now()
-        return decisions.decision_view(now.model, held_sample(now.study, now.model))
+        view = decisions.decision_view(now.model, held_sample(now.study, now.model))
+        if metric_of(now.study, now.model) == "auc":
+            return view
+        return replace(view, note=f"No event was chosen, so this is of {view.event}. {view.note}")
 
     def set_threshold(self, risk: float) -> Change:
         """Predict the event from this risk on."""

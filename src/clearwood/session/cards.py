@@ -10,12 +10,13 @@ import numpy as np
 from clearwood.analysis.columns import BinnedColumn, binned_columns
 from clearwood.analysis.merging import LineLimits
 from clearwood.arrays import Floats
-from clearwood.data.sample import Sample
+from clearwood.data.sample import Sample, spread
 from clearwood.data.schema import Column, Kind
 from clearwood.errors import ClearwoodError
 from clearwood.learners.monotone import direction_name
 from clearwood.learners.scorecard.additive_refit import joined_bin
 from clearwood.learners.scorecard.changes import fit_settings
+from clearwood.learners.trees.ranking import rank_columns
 from clearwood.models.binned.conditions import bin_texts, term_name
 from clearwood.models.binned.model import BinnedModel
 from clearwood.models.binned.terms import MISSING, Axis, Term
@@ -28,7 +29,7 @@ from clearwood.session.state import Moment
 from clearwood.session.study import kind_of
 from clearwood.session.views import CardEntry, CardView, Line, figure
 
-_MOST_WORDS = 40
+_MOST_WORDS, _MOST_RANKED = 40, 50_000
 _LIMITS = LineLimits(8, None)  # those of bin_columns
 
 Alone = Mapping[str, BinnedColumn]
@@ -61,8 +62,9 @@ def direction_of(model: BinnedModel, name: str) -> str | None:
     return direction_name(way) if way else None
 
 
-def card_view(model: BinnedModel, alone: Alone, is_by_hand: bool) -> CardView:
-    """``is_by_hand`` says that it began empty, so the learner's reasons mean nothing."""
+def card_view(now: Moment) -> CardView:
+    model, alone = as_binned(now.model), binned(now)
+    is_by_hand = now.study.setup.origin == "empty"  # then the learner's reasons mean nothing
     schema, terms, entries = model.schema, main_terms(model), []
     reasons = {x.column: x.reason for x in getattr(model, "candidates", ()) if not is_by_hand}
     columns = {x.name: x for x in schema.columns if not x.lexicon}
@@ -73,7 +75,9 @@ def card_view(model: BinnedModel, alone: Alone, is_by_hand: bool) -> CardView:
                 name=name,
                 kind=words.kind_name(column),
                 used=is_used(model, name),
-                strength=_strength(model, alone.get(name), term),
+                strength=_gain(now, column)
+                if model.positive is None
+                else _strength(model, alone.get(name), term),
                 lines=tuple(term_lines(model, term) if term else lexicon_lines(model, name)),
                 source=name if column.kind is Kind.TEXT else column.source,
                 direction=direction_of(model, name),
@@ -89,6 +93,7 @@ def card_view(model: BinnedModel, alone: Alone, is_by_hand: bool) -> CardView:
         unit=model.score_unit,
         base=None if model.positive is None else float(model.intercept[0]),
         outputs=tuple(map(str, outputs)),
+        measure="information gain" if model.positive is None else "information value",
         meaning=_meaning(model),
         columns=tuple(sorted(entries, key=lambda x: (not x.used, -(x.strength or 0)))),
         pairs=tuple(_pair(model, term) for term in model.terms if len(term.axes) > 1),
@@ -99,7 +104,7 @@ def card_view(model: BinnedModel, alone: Alone, is_by_hand: bool) -> CardView:
 def _meaning(model: BinnedModel) -> str:
     event = event_text(model.schema, model.positive_class)
     if model.positive is None:
-        return f"Each class adds up its own {model.score_unit}. The event is {event}."
+        return f"Each class adds up its own {model.score_unit}. Event rates are of {event}."
     way = "lower" if isinstance(model, Scorecard) and model.scale else "higher"
     return f"A higher total means a {way} risk of {event}."
 
@@ -109,6 +114,17 @@ def _strength(model: BinnedModel, alone: BinnedColumn | None, term: Term | None)
     if alone is not None:
         return figure(alone.information_value)
     return None if term is None else figure(evidence_of(term.weights, model.positive_class)[1])
+
+
+def _gain(now: Moment, column: Column) -> float | None:
+    """Information value is of one class against the rest, and here all classes count alike."""
+    known: dict[str, float | None] = now.study.latest("gains", None, dict)
+    if column.name not in known and column.kind is not Kind.TEXT:
+        drawn = spread(len(sample := now.begun.sample), _MOST_RANKED)
+        sample = replace(sample, rows=sample.rows[drawn], weights=sample.weights[drawn])
+        ranked = rank_columns(words.column_alone(sample, column))
+        known[column.name] = figure(ranked["gain"].iloc[0])
+    return known.get(column.name)
 
 
 def is_used(model: BinnedModel, name: str) -> bool:

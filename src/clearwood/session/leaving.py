@@ -142,7 +142,9 @@ class SessionReport(Result):
         rows = f"{shown.rows:,} {'test' if self.final else 'watched'} rows"
         verdict = [
             f"{shown.metric} {self._text(shown.value)} on {rows}.",
-            " ".join([*(each.verdict for each in shown.rivals), openings_text(self.openings)]),
+            " ".join(
+                [*dict.fromkeys(x.verdict for x in shown.rivals), openings_text(self.openings)]
+            ),
             *shown.cautions,
         ]
         if self.final is None:
@@ -182,7 +184,7 @@ class SessionReport(Result):
             others = "; ".join(f"{name} {text}" for name, text in scores.others)
             yield Grid(title, headings, rows, f"This model: {others}.")
         yield Note("aside", _WATCHED)
-        yield " ".join(f"{each.name}: {each.note}" for each in self.watched.rivals)
+        yield " ".join(f"{x.name}: {x.note}" for x in self.watched.rivals if x.note)
 
     def _edit_blocks(self) -> Iterator[Block]:
         rows: list[list[Cell]] = [

@@ -20,6 +20,7 @@ from clearwood.session.study import Study
 from clearwood.session.views import Rival, Scores, figure
 
 _ALPHA = 0.05
+_NOT_COMPARED = "Not compared: yours has seen these rows."
 
 
 def metric_of(study: Study, model: Model) -> str:
@@ -67,6 +68,10 @@ def scores(
 ) -> Scores:
     own, name = performance(study, model, part), metric_of(study, model)
     rivals = tuple(_rival(study, own, name, part, each) for each in fittings)
+    if has_seen_all := study.has_seen_all(model):  # then a lead would mean nothing
+        rivals = tuple(
+            Rival(x.name, x.kind, x.value, verdict=_NOT_COMPARED, pending=x.pending) for x in rivals
+        )
     wanted = ("accuracy", "recall", "precision") if name == "auc" else ("balanced_accuracy",)
     others = (*wanted, *["cost"] * (own.costs is not None), "log_loss")
     low, high = map(figure, own.interval(name))
@@ -79,17 +84,22 @@ def scores(
         before=None,
         rivals=rivals,
         pending=any(each.pending for each in rivals),
-        cautions=(*cautions, *_cautions(study, own, part)),
+        cautions=(*cautions, *_cautions(study, own, part, has_seen_all)),
         others=tuple((METRICS[x].heading, METRICS[x].text(own.score(x))) for x in others),
     )
 
 
-def _cautions(study: Study, own: Performance, part: str) -> Iterator[str]:
+def _cautions(study: Study, own: Performance, part: str, has_seen_all: bool) -> Iterator[str]:
     held, cases = getattr(study, part), own.tested.class_cases
     if not study.setup.holdout:
         yield "No rows are held out. This score is of the learning rows, and flatters the model."
         return
-    if study.setup.origin == "saved":
+    if has_seen_all:
+        yield (
+            "The saved model learned from this whole table, so no row is a test of it and this "
+            "score flatters it. For an honest score, start from a fitted model."
+        )
+    elif study.setup.origin == "saved":
         yield (
             "The saved model may have learned from these very rows. If it did, this score "
             "flatters it."

@@ -19,14 +19,14 @@ from clearwood.data.sample import Sample
 from clearwood.data.schema import Kind, Schema
 from clearwood.data.table import UNLABELLED, Table
 from clearwood.data.weights import checked_weights, read_weights
-from clearwood.editing.rows import GivenRows
+from clearwood.editing.rows import GivenRows, has_learned_from
 from clearwood.errors import ClearwoodError, counted, gathering_warnings, listing
 from clearwood.evaluation.cases import has_separate_cases
 from clearwood.io import Reading, ReadOptions
 from clearwood.io.missing import without_missing
 from clearwood.learners.settings import check_choice, check_whole
 from clearwood.models.model import Model
-from clearwood.session.opening import Opened, words_among_numbers
+from clearwood.session.opening import Opened, whole_labels, words_among_numbers
 from clearwood.session.splitting import split_rows
 from clearwood.session.store import digest
 from clearwood.session.views import Note, Setup, Split
@@ -255,6 +255,18 @@ class Study:
         rows = GivenRows(model, learn.inputs, learn.labels, learn.weights, "auto")
         sample = rows.read("", every_column=True)
         return replace(sample, table=sample.table.conform(sample.schema.as_given()))
+
+    def has_seen_all(self, model: Model) -> bool:
+        """Whether a saved model learned from this very table, held-out rows included."""
+
+        def whole() -> Sample:
+            frame = self.opened.frame.dropna(subset=(target := self.setup.target))
+            frame = frame.assign(**{target: whole_labels(frame[target])})
+            return Part(frame, self.setup, self.reading).sample(model)
+
+        if self.setup.origin != "saved" or not self.setup.holdout:
+            return False
+        return has_learned_from(model, self.latest("whole", None, whole))
 
     def latest(self, name: str, of: Any, build: Callable[[], Derived]) -> Derived:
         """For what is as large as the table: only one result of each name is kept."""

@@ -231,7 +231,7 @@ class CardEntry:
     name: str
     kind: str
     used: bool
-    strength: float | None  # its information value alone
+    strength: float | None  # of the column alone
     lines: "tuple[Line, ...]"  # none if it is out
     direction: str | None = None
     reason: str = ""  # why the learner left it out
@@ -244,6 +244,7 @@ class CardView:
     unit: str
     base: float | None  # None where each class has its own
     outputs: Texts
+    measure: str  # of the columns' strengths
     meaning: str  # what more points do to the risk
     columns: tuple[CardEntry, ...]
     pairs: tuple[CardEntry, ...]

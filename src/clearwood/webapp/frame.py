@@ -192,7 +192,7 @@ def _final_figure(final: Scores) -> TagChild:
 def open_test_set(session: Session) -> Change:
     final = session.final()
     own = f"On {counted(final.rows, 'test row')}, your {final.metric} is {figure(final.value)}."
-    return Change((own, *(each.verdict for each in final.rivals)), final.cautions)
+    return Change((own, *dict.fromkeys(x.verdict for x in final.rivals)), final.cautions)
 
 
 ACTIONS: dict[str, Any] = {"undo": Session.undo, "redo": Session.redo, "final": open_test_set}

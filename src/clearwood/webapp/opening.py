@@ -1,5 +1,6 @@
 """The Data view: opening a table, how it was read, and what its columns are."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -229,11 +230,22 @@ def _open(work: Work, place: Place, path: Path, reading: dict[str, Any]) -> str:
     except Cancelled:
         raise
     except ClearwoodError as error:
-        work.unread = Unread(path, str(error).replace(str(path), path.name), reading)
+        work.unread = Unread(path, _in_page_terms(str(error), path), reading)
         raise ClearwoodError(f"{path.name} could not be read. Nothing was changed.") from None
     work.use(session)
     place["leave"] = True
     return starting.greeting(session)
+
+
+def _in_page_terms(message: str, path: Path) -> str:
+    """It names the file as the person knows it, and a field in place of Python's argument."""
+    labels = {"sheet": "Sheet"} | {name: label for name, (label, _) in _READING.items()}
+    message = message.replace(str(path), path.name)
+    return re.sub(
+        rf"\b({'|'.join(labels)})=(?=([\w'\[])?)",
+        lambda found: f"“{labels[found[1]]}”{' set to ' * bool(found[2])}",
+        message,
+    )
 
 
 def dismiss(work: Work, place: Place) -> None:

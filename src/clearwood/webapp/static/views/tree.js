@@ -1,8 +1,9 @@
 // Pans and zooms the tree, and moves the selection in it. tree.css does the layout.
 
 const MARGIN = 20;
-const READABLE = 0.75; // a tree that is being grown shrinks to fit only as far as this
+const READABLE = 0.75; // a tree that fits only smaller than this opens at its root instead
 const OVERVIEW = 0.65; // smaller than this, nodes are labelled bars, and only height shrinks
+const VAST = 0.2; // one that fits only smaller than this opens whole, as an overview
 const LARGEST = 2;
 const DRAG_PIXELS = 4;
 const NODE_PIXELS = 48; // half the height of the tallest
@@ -124,10 +125,10 @@ function neighbour(node, key) {
 
 // An edit moves the branches about, so the window follows the selected node.
 document.addEventListener("workbench:drawn", ({ detail: { part } }) => {
-  if (byId("start")) [anchor, view.followsTree] = [null, true]; // a new start opens whole
+  if (byId("start")) [anchor, view.followsTree] = [null, true]; // a new start is fitted anew
   if (!part.querySelector("#tree")) return;
   const before = anchor;
-  if (view.followsTree || byId("tree").querySelectorAll(".node").length === 1) fit(before ? READABLE : 0);
+  if (view.followsTree || byId("tree").querySelectorAll(".node").length === 1) fit(!before && room().down < VAST ? 0 : READABLE);
   else show();
   if (!view.followsTree && before?.id === anchor.id) pan(before.box.x - anchor.box.x, before.box.y - anchor.box.y);
   else if (!document.activeElement.matches(".node")) reveal(chosen());
