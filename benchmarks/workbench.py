@@ -11,13 +11,16 @@ import os
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from htmltools import TagList
 
 import clearwood as cw
+from benchmarks.timing import Race
 from benchmarks.validation import applicants
 from clearwood.webapp import frame as page
 from clearwood.webapp.views import views_for
@@ -25,6 +28,7 @@ from clearwood.webapp.work import Work
 
 LIMITS = {100_000: 0.5, 1_000_000: 3.0}  # seconds, by rows
 WARM_UP_ROWS = 20_000
+NO_EDITS = ("start", "rivals", "open", "click", "another")
 LEARNERS = ["tree", "large-tree", "card", "additive"]  # a large tree has 100 leaves
 
 
@@ -117,15 +121,33 @@ def measured(frame, learners):
     work.close()
 
 
+@contextmanager
+def own_home():
+    with tempfile.TemporaryDirectory() as home, patch.dict(os.environ, CLEARWOOD_HOME=home):
+        yield
+
+
+def headlines(rows=100_000):
+    """The slowest edit of each kind of model, and growing, which is a fit. By the processor."""
+    learners, slowest = ["tree", "card", "additive"], {}
+    with own_home():
+        list(measured(table(WARM_UP_ROWS), learners))
+        for learner, name, (_, seconds) in measured(table(rows), learners):
+            if not name.startswith(NO_EDITS):
+                kind = "growing a subtree" if name.startswith("grow") else f"{learner} edit"
+                slowest[kind] = max(slowest.get(kind, 0), seconds)
+    for kind, seconds in slowest.items():
+        yield Race(f"Workbench, {rows:,} rows: slowest {kind}", seconds, "the limit", LIMITS[rows])
+
+
 def main(arguments):
     rows = next((int(each) for each in arguments if each.isdigit()), 100_000)
     learners = [each for each in arguments if not each.isdigit()] or LEARNERS
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["CLEARWOOD_HOME"] = home
+    with own_home():
         list(measured(table(WARM_UP_ROWS), learners))
         print(f"{f'{rows:,} rows':<36}{'clock':>8}{'processor':>11}")
         for learner, name, (clock, processor) in measured(table(rows), learners):
-            is_over = name not in ("start", "rivals") and clock > LIMITS.get(rows, np.inf)
+            is_over = not name.startswith(NO_EDITS) and clock > LIMITS.get(rows, np.inf)
             figures = f"{clock:6.2f} s{processor:9.2f} s{'  over the limit' * int(is_over)}"
             print(f"{learner:<12}{name:<24}{figures}", flush=True)
 

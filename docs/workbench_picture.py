@@ -31,6 +31,6 @@ if __name__ == "__main__":
             node = max(leaves, key=lambda leaf: leaf.rows).node
             page.evaluate("node => workbench.select({node})", node)
             page.get_by_role("button", name="Split").first.click()
-            expect(page.locator("#score-own")).to_contain_text("Before", timeout=60_000)
+            expect(page.locator("#score-own")).to_contain_text("Before the last edit", timeout=60_000)
             page.screenshot(path=DOCS / "images" / "workbench.png")
             browser.close()

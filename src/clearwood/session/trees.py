@@ -27,9 +27,11 @@ from clearwood.parallel import checkpoint
 from clearwood.session import typed, words
 from clearwood.session.state import Moment
 from clearwood.session.store import digest
+from clearwood.session.study import among_latest
 from clearwood.session.views import Branch, NodeTest, NodeView, TreeNode, figure
 
 _MOST_SEARCHED = 100_000  # rows in which the best cuts are sought; all are counted
+_MOST_KEPT = 200  # rankings
 _MOST_BRANCHES = 30  # a column with more levels keeps its two-way test
 
 
@@ -250,7 +252,8 @@ def best_tests(now: Moment, node: int, criterion: str, multiway: bool) -> tuple[
     here, tree = rows.at(node), rows.tree
     rules = tree.schema.as_given().columns, tree.limits, tree.unknown, tree.blends
     key = digest(here.rows.tobytes()), *rules, tree.positive_class, criterion, multiway
-    tests = now.study.remembered(key, lambda: rows.best_tests(here, criterion, multiway))
+    kept: dict[Any, Any] = now.study.latest("rankings", None, dict)
+    tests = among_latest(kept, key, lambda: rows.best_tests(here, criterion, multiway), _MOST_KEPT)
     return tuple(replace(test, is_current=_is_made_at(tree, node, test)) for test in tests)
 
 
