@@ -133,6 +133,7 @@ def test_a_reload_a_second_tab_and_a_restart_find_the_work(visit, tmp_path):
         expect(second.locator("#version-name")).to_have_value("half typed")
         expect(second.locator("#version-name")).to_be_focused()
         press(second, "Keep this version")
+        expect(first.locator("#message")).to_be_empty()  # what it said is no longer the last
         shown = second.locator("main").inner_text()
         second.reload()
         settled(second)

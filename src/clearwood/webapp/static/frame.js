@@ -9,6 +9,7 @@ const byId = (id) => document.getElementById(id);
 const waiting = new Map(); // the requests that have no reply yet, by id
 let requests = 0;
 let screen = null; // the last that the server sent
+let saidAt = null; // the revision that the message at the foot is about
 let step = null; // how far the server's work has come
 let upload = null; // the XMLHttpRequest under way
 let timer = null;
@@ -62,6 +63,7 @@ function answered(reply) {
   if (!reply.ok) forgetDrawn();
   if (reply.screen) show(reply.screen, reply.ok && !isQuiet ? entry.source : null);
   if (!isQuiet) say(reply);
+  else if (saidAt && saidAt !== screen.revision) say({}); // the model was changed elsewhere
   if (reply.download) {
     Object.assign(document.createElement("a"), { href: `download/${reply.download}`, download: "" }).click();
   }
@@ -70,7 +72,8 @@ function answered(reply) {
   entry?.resolve(reply);
 }
 
-function say({ ok, message, warnings = [] }) {
+function say({ ok, message, warnings = [], screen: about }) {
+  saidAt = about?.revision;
   const line = (text, className) => Object.assign(document.createElement("p"), { textContent: text, className });
   const lines = warnings.map((warning) => line(warning, "warned"));
   if (message) lines.unshift(line(message, ok ? "done" : "refused"));
