@@ -23,7 +23,7 @@ from clearwood.data.schema import Column, Kind
 from clearwood.learners.words.regression import Outcomes, Regression
 from clearwood.learners.words.vocabulary import Vocabulary, as_evidence, thinned
 
-_RIDGE, _DAMPING = 0.3, 1.0  # on a chosen column's coefficient, and on a candidate's first step
+_RIDGE, _DAMPING = 1.0, 1.0  # on a chosen column's coefficient, and on a candidate's first step
 _SHORTLIST, _PATIENCE = 30, 4
 _FALSE_STARTS = 0.1  # among useless candidates, so many are expected to pass as the first
 _CLEAR_SHARE = 0.25  # of all the log loss: a gain that passes, however few the rows
