@@ -1,6 +1,6 @@
 """Which columns are free text, in frames and in files."""
 
-# ruff: noqa: SIM905
+# ruff: noqa: RUF001, SIM905
 import random
 import uuid
 
@@ -88,6 +88,10 @@ OTHERS = {
     "letter codes": lambda: " ".join(some("abcdefghijklmnop", 5, 5, "") for _ in range(6)),
     "dates": lambda: f"{pd.Timestamp(rng.randrange(10**18)):%A the %d of %B %Y at %H:%M}",
     "browsers": lambda: f"Mozilla/5.0 (X11; Linux x86_64) Gecko/2010 Firefox/{rng.random()}",
+    "browsers of phones": lambda: (
+        f"Mozilla/5.0 (iPad; CPU OS {rng.randrange(999)} like Mac OS X) (KHTML, like Gecko) Safari"
+    ),
+    "russian addresses": lambda: f"г. {some(RUSSIAN, 1, 2)}, пр. {some(RUSSIAN, 1, 2)}, д. 3 к. 15",
     "long labels": lambda: rng.choice(LABELS),
     "numbers": rng.random,
     "lists": lambda: rng.sample(WORDS, 5),
@@ -117,7 +121,7 @@ def test_a_table_that_repeats_its_messages():
 def test_the_public_tables(public_data):
     found = {
         path.name: names
-        for pattern in ("text/*.gz", "raw/*.csv", "suite/*.csv")
+        for pattern in ("text/*.gz", "raw/*.csv", "suite/*.csv", "risk/*.gz", "hard/*.gz")
         for path in public_data.glob(pattern)
         if (names := [n for n, c in pd.read_csv(path, nrows=900).items() if is_free_text(n, c)])
     }

@@ -212,6 +212,28 @@ def test_a_blank_or_new_message_lacks_every_word():
         cw.edit(model, unknown="refuse").predict(rows)
 
 
+def test_text_with_no_word_in_the_model_may_be_absent():
+    X, _ = messages(100)
+    with cw.silence("leak"):
+        tree = cw.C45Classifier().fit(X, X["amount"] > 0).model_
+    assert tree.schema.text_columns == ("message",)
+    assert np.array_equal(tree.predict(X[["amount"]]), tree.predict(X))
+    with pytest.raises(cw.ClearwoodError, match="lacks 1 column that the model needs: 'message'"):
+        fitted("card").model_.predict(X[["amount"]])
+
+
+def test_a_rare_words_points_are_shrunk_alike_by_a_fit_and_an_edit():
+    X, y = messages()
+    X.loc[np.flatnonzero(y == "spam")[:60], "message"] = [
+        f"{w} win {v}" for w in FILLERS[:6] for v in FILLERS[:10]
+    ]
+    card = cw.ScorecardClassifier().fit(X[["message"]], y).model_
+    edited = cw.edit(card, X, y, add='message has "bab"', measure=False)
+    before, after = (m.card.set_index("bin")["points"]['has "win"'] for m in (card, edited))
+    assert -200 < before < -80  # no ham has the word, so the likelihood alone has no maximum
+    assert after == pytest.approx(before, rel=0.1)
+
+
 def test_settings_say_what_is_text():
     X, y = messages(100)
     with pytest.warns(cw.ClearwoodWarning, match="Left out 'message'"):
@@ -245,9 +267,9 @@ def test_importance_is_of_the_users_columns(name):
 
 def test_scikit_learns_classifiers_get_the_words_in_compare():
     result = cw.compare(
-        {"lr": LogisticRegression(), "c45": cw.C45Classifier()}, *messages(200), cv=2
+        {"lr": LogisticRegression(), "c45": cw.C45Classifier()}, *messages(), cv=2
     )
-    assert (result.summary["accuracy"] > 0.88).all()
+    assert (result.table.loc[["lr", "c45"], "accuracy"] > 0.88).all()
 
 
 def test_bins_and_steps_show_words():

@@ -169,7 +169,7 @@ def encode_for(
     """A table to predict, read by a model's schema: by name where both have names.
 
     A column that is ``unused`` counts as missing if it cannot be read. It may also be absent if it
-    was empty in training; any other absence suggests the wrong table.
+    was empty in training or is free text; any other absence suggests the wrong table.
     ``observe`` hears of each column that is converted; without it, unseen levels get a warning.
     With ``every_level``, the table's schema also lists the nominal levels that the model's lacks,
     for every column or for those named.
@@ -341,7 +341,7 @@ def _positions(
         if names is None or set(names) != set(schema.input_names):
             names = schema.input_names
     found = {name: position for position, name in enumerate(names)}
-    optional = {name for name in schema.empty_columns if name in unused}
+    optional = {name for name in (*schema.empty_columns, *schema.text_columns) if name in unused}
     if absent := [name for name in schema.names if name not in found and name not in optional]:
         others = [name for name in names if name not in schema.positions]
         hint = f" The table has {listing(others)} instead." if others else ""

@@ -1,7 +1,7 @@
 """Which column of a partition is the target, which holds weights, and which rows count."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,13 @@ import pandas as pd
 
 from clearwood.arrays import Bools, Floats
 from clearwood.data.encode import declarations
+from clearwood.data.free_text.finding import is_free_text
 from clearwood.errors import ClearwoodError, suggestion
+
+NO_TEXT = (
+    "Free text cannot be learned from partitions on a cluster, since its words are chosen from all "
+    "the rows at once."
+)
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,7 @@ class ColumnSpec:
     nominal: frozenset[str]
     orders: Mapping[str, Sequence[Any]]
     weight_kind: Any = "auto"
+    finds_text: bool = True  # False where the user has said that no column is free text
 
     @classmethod
     def of(
@@ -41,6 +48,18 @@ class ColumnSpec:
         nominal, orders = declarations(names, categorical, ordinal)
         by_name = {names[at]: order for at, order in orders.items()}
         return cls(target, weight, inputs, frozenset(names[at] for at in nominal), by_name)
+
+    def with_text(self, named: Any) -> "ColumnSpec":
+        """``named`` are the columns that the user calls free text, or None."""
+        if named is not None and np.size(named):
+            raise ClearwoodError(f"{NO_TEXT} Fit on one machine, or leave the column out.")
+        return replace(self, finds_text=named is None)
+
+    def free_text(self, frame: Any) -> list[str]:
+        """The columns that a fit on one machine would take as free text, judged by these rows."""
+        declared = {*self.nominal, *self.orders}
+        inputs = self.inputs.items() if self.finds_text else ()
+        return [n for n, key in inputs if n not in declared and is_free_text(n, frame[key])]
 
     def labelled(self, frame: Any) -> Bools:
         labels = frame[self.target]

@@ -87,17 +87,9 @@ def learner_of(estimator: Any) -> Learner:
 
 def column_spec(estimator: Any, partitions: Partitions, target: Any, weight: Any) -> ColumnSpec:
     declared = (own_setting(estimator, f"{kind}_features") for kind in ("categorical", "ordinal"))
-    refuse_text(own_setting(estimator, "text_features"))
     spec = ColumnSpec.of(partitions.names, target, weight, *declared)
+    spec = spec.with_text(own_setting(estimator, "text_features"))
     return replace(spec, weight_kind=own_weight_kind(estimator))
-
-
-def refuse_text(named: Any) -> None:
-    if named is not None and np.size(named):
-        raise ClearwoodError(
-            "Free text cannot be learned from partitions on a cluster, since its words are chosen "
-            "from all the rows at once. Fit on one machine, or leave the column out."
-        )
 
 
 def check_learner(learner: Learner, name: str, able: str) -> None:

@@ -21,7 +21,7 @@ from clearwood.data.sketch import Sketch
 from clearwood.data.table import Table
 from clearwood.data.target import learn_classes
 from clearwood.data.weights import WeightSums, is_table_of_counts
-from clearwood.distributed.columns import ColumnSpec
+from clearwood.distributed.columns import NO_TEXT, ColumnSpec
 from clearwood.distributed.tasks import Partitions
 from clearwood.errors import ClearwoodError, counted, listing, warn
 from clearwood.learners.profiling import profile_rows, profiled
@@ -109,9 +109,9 @@ def summarize(
     if found.sketch is None or found.draw is None:
         raise ClearwoodError("Every row with a label has weight zero. Give some a positive weight.")
     totals = np.array([found.weights[label] for label in schema.classes], np.float64)
-    schema = _without_counters(
-        _with_columns(schema, found.columns, found.sketch, spec), found.sketch
-    )
+    texts = spec.free_text(found.draw.frame)
+    schema = _with_columns(schema, found.columns, found.sketch, spec, texts)
+    schema = _without_counters(schema, found.sketch)
     draw, rows, kind = found.draw, sum(found.lengths), None
     if spec.weight is not None:
         drawn = partial(_drawn_table, schema, spec, draw)
@@ -276,13 +276,22 @@ def _classes(found: _PartialSummary, spec: ColumnSpec) -> Schema:
 
 
 def _with_columns(
-    schema: Schema, found: Mapping[str, _ColumnSummary], sketch: Sketch, spec: ColumnSpec
+    schema: Schema,
+    found: Mapping[str, _ColumnSummary],
+    sketch: Sketch,
+    spec: ColumnSpec,
+    texts: list[str],
 ) -> Schema:
+    if len(texts) == len(found):
+        raise ClearwoodError(f"{NO_TEXT} The table has only {listing(texts)}. Fit on one machine.")
+    if texts:
+        warn(f"Left out {listing(texts)}. {NO_TEXT} To use it, fit on one machine.")
     columns: list[Column] = []
+    last = [name for name in found if name not in texts][-1]
     left_out = []
     for at, (name, seen) in enumerate(found.items()):
-        only_one_left = not columns and at == len(found) - 1
-        if name not in spec.nominal and not only_one_left and _identifies_rows(seen, sketch):
+        is_kept = name in spec.nominal or (not columns and name == last)
+        if name in texts or (not is_kept and _identifies_rows(seen, sketch)):
             left_out.append((at, name))
             continue
         remedy = "Leave it out, or merge its rare levels."
@@ -290,9 +299,9 @@ def _with_columns(
         zeros, ones = seen.rows[0], seen.rows[1]
         binary = seen.column.kind is Kind.NUMERIC and 0 < ones == seen.known - zeros < seen.known
         columns.append(replace(seen.column, binary=binary))
-    if left_out:
+    if ids := [name for _, name in left_out if name not in texts]:
         warn(
-            f"Left out {listing(name for _, name in left_out)}: nearly every row has a value of "
+            f"Left out {listing(ids)}: nearly every row has a value of "
             "its own, like an id. To keep such a column, declare it categorical."
         )
     return replace(schema, columns=tuple(columns), left_out=tuple(left_out))

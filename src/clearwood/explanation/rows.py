@@ -225,7 +225,7 @@ class Explanation(Result):
                 weights, sides, unit = self._contrast
                 words = [word for word in self.words if word.column == name]
                 heading = f"The words of {name_text(name)} that count {sides}:"
-                heading = heading if words else f"No word that {name_text(name)} has counts here:"
+                heading = heading if words else f"No word of {name_text(name)} counts here:"
                 amounts = [float(word.contributions @ weights) for word in words]
                 listings.append(marked_message(text, words, amounts, heading, unit))
         return listings

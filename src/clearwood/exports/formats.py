@@ -147,5 +147,5 @@ def _refuse_text(model: Model, format_name: str) -> None:
     if used := [c for c in model.schema.text_columns if c not in model.reader.unused_names]:
         raise ClearwoodError(
             f"This model reads the free text in {listing(used)}, and {format_name} cannot cut "
-            "text into words as Clearwood does. Export to sql or python."
+            "text into words as Clearwood does. Export to sql or python, or fit again without it."
         )

@@ -7,7 +7,7 @@ from typing import Any
 from clearwood.data.schema import Schema
 from clearwood.distributed.columns import ColumnSpec
 from clearwood.distributed.files import open_partitions
-from clearwood.distributed.fitting import check_learner, learn_from, refuse_text
+from clearwood.distributed.fitting import check_learner, learn_from
 from clearwood.distributed.holdout import PartitionedDataset
 from clearwood.distributed.summary import TableSummary, summarize
 from clearwood.errors import ClearwoodError
@@ -94,10 +94,9 @@ def read_partitions(client: Any, path: Any, target: Any, options: TableOptions) 
     target = column_named(target, names, "target")
     weight = column_named(options.weight, names, "weight") if options.weight else None
     uses = column_uses(options, names, target)
-    refuse_text(uses.text)
     used = [target, *filter(None, {weight} - {target}), *uses.inputs]
     spec = ColumnSpec.of(used, target, weight, uses.categorical, uses.ordinal)
-    spec = replace(spec, weight_kind=options.weight_kind)
+    spec = replace(spec.with_text(uses.text), weight_kind=options.weight_kind)
     table = summarize(opened.partitions, spec)
     table = replace(table, schema=opened.conventions.applied_to(table.schema))
     notes = *describe_table(table.class_sample, sum(table.lengths)), _UNCHECKED

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from typing import Any
 
@@ -32,9 +32,11 @@ _DATE = r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*\b(19|20)\d\d\b"
 _STREET = (
     r"\b(st|street|rd|road|ave|avenue|lane|ln|drive|dr|blvd|boulevard|way|court|ct|place|square|"
     r"apt|flat|suite|box|rue|via|calle|avenida|rua|ulica|ul|ул|улица|شارع)\b|"
+    r"\bд\. ?\d|"
     r"(stra(ss|ß)e|str\.|weg|platz|gasse|straat|gatan?)\b|ถนน|ซอย|แขวง|ตำบล|"
-    r"[市区區县縣町].*([路街道].*\d|\d.*[号號丁番-])|[시구군] .*[로길동] ?\d"
+    r"[市区區县縣町].*([路街道].*\d|\d.*[号號丁番-])|[시구군] .*[로길동가리] ?(지하)?\d"
 )
+_BROWSER = r"^\w+/\d[\d.]* ?\("
 _NUMBERED = r"^\d+\w?,? |\b\d{4,6}\b\D{0,25}$"  # a house number first, or a postal code last
 
 
@@ -43,22 +45,22 @@ def is_free_text(name: str, series: Any) -> bool:
     if series.dtype.kind not in "OU" or isinstance(series.dtype, pd.CategoricalDtype):
         return False
     cells = _sample(series)
-    is_sparse = 2 * len(cells) < _LOOKED_AT < len(series)
+    is_sparse = 2 * cells.total() < _LOOKED_AT < len(series)
     if is_sparse and (not cells or _have_words(cells)):
         cells = _sample(series[series.notna() & (series != "")])
-    cells = list(dict.fromkeys(cells))
     if 2 * len(cells) < _FEWEST_CELLS or not _have_words(cells):
         return False
-    return _is_prose(name, cells) and _seldom_repeats(series)
+    return _is_prose(name, [cell[:_READ] for cell in cells]) and _seldom_repeats(series)
 
 
-def _sample(series: Any) -> list[str]:
+def _sample(series: Any) -> Counter[str]:
     """At random, since every nth row of a table that repeats itself may be the same one."""
     cells = series.array
     if len(cells) > _LOOKED_AT:
         cells = cells.take((_shares() * len(cells)).astype(int))
-    texts = np.asarray(cells, object).tolist()
-    return [text[:_READ] for text in texts if isinstance(text, str) and text]
+    texts = Counter(filter(str.__instancecheck__, np.asarray(cells, object).tolist()))
+    del texts[""]
+    return texts
 
 
 @cache
@@ -66,7 +68,7 @@ def _shares() -> Any:
     return np.random.default_rng(0).random(_LOOKED_AT)
 
 
-def _have_words(cells: list[str]) -> bool:
+def _have_words(cells: Collection[str]) -> bool:
     """A quick test, which most columns of levels and ids fail."""
     joined = "".join(cells)
     return joined.count(" ") >= len(cells) or not joined.isascii()
@@ -107,7 +109,7 @@ def _is_prose(name: str, cells: list[str]) -> bool:
     lower, titled = _mean(map(str.islower, spaced)), _mean(map(str.istitle, spaced))
     if 2 * len(spaced) < count:
         lower = titled = 0
-    if titled > 0.8 and share("[,;]") > 0.7:  # a list of names
+    if share(_BROWSER) > 0.7 or (titled > 0.8 and share("[,;]") > 0.7):  # or a list of names
         return False
     if mean >= _ADDRESS:
         return True

@@ -14,7 +14,7 @@ from clearwood.learners.monotone import best_turn, rise_signs, turns
 from clearwood.learners.scorecard.fitting import Task, with_average_points
 from clearwood.learners.scorecard.points import Points, in_lowest_terms, ordered_pairs, small_points
 from clearwood.learners.scorecard.regression import Regression, Solved
-from clearwood.learners.scorecard.sums import numbered_across
+from clearwood.learners.scorecard.sums import WORD_RIDGE, numbered_across
 from clearwood.models.binned.terms import MISSING, OTHER, Axis, Term
 from clearwood.models.binned.unknown import average_alone, mean_scores, with_unknown_bins
 from clearwood.models.scorecard.lines import LACKS, missing_line
@@ -117,7 +117,8 @@ def refitted_points(
     """``card`` with these columns. ``weights`` are theirs, by bin and class of the card."""
     slope, offset = card.multiplier, card.constant
     usual = offset + slope * (card.intercept + sum(mean_scores(term, 0) for term in card.terms))
-    regression, start = _regression(task, few_rows, columns, slope, usual[task.outputs])
+    words = [at for at, x in enumerate(columns) if x.axis.column >= card.schema.given]
+    regression, start = _regression(task, few_rows, columns, words, slope, usual[task.outputs])
     bins = numbered_across([np.arange(column.axis.size) for column in columns])
     ordered = np.concatenate([at[x.ordered(None)] for x, at in zip(columns, bins, strict=True)])
     fit = _in_order(regression, ordered).solved(start)
@@ -132,7 +133,6 @@ def refitted_points(
     scores = regression.scores(np.c_[0 * constant, fit.coefficients[:, 1:]]).T
     exact = (scores / slope).round(4)  # so that lines which are held level round alike
     if most:
-        words = [at for at, x in enumerate(columns) if x.axis.column >= card.schema.given]
         points = _small_points(regression, fit, columns, bins, exact, slope, ordered, most, words)
     else:
         whole = np.concatenate(
@@ -164,7 +164,12 @@ def refitted_points(
 
 
 def _regression(
-    task: Task, few_rows: BinnedRows, columns: Sequence[HeldLines], slope: float, usual: Floats
+    task: Task,
+    few_rows: BinnedRows,
+    columns: Sequence[HeldLines],
+    words: Sequence[int],
+    slope: float,
+    usual: Floats,
 ) -> tuple[Regression, Floats]:
     """With a start whose mean log odds are ``usual``.
 
@@ -177,10 +182,12 @@ def _regression(
         [usual.clip(-10, 10)[:, None]],
         [],
     )
-    for column in columns:
+    for position, column in enumerate(columns):
         own, shares = column.own_log_odds(task), column.shares
         alone = (own**2).sum() / max(own.size - len(own), 1)
         variance = _LEAST_VARIANCE + alone * (_VARIANCE_SHARE + alone)
+        if position in words:  # the learner's prior on the difference, shared by the two lines
+            variance = 1 / (2 * WORD_RIDGE)
         precision, centre = np.eye(len(shares)) / variance, np.zeros_like(own)
         start = own
         if column.start is not None:

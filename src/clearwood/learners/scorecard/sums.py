@@ -32,7 +32,7 @@ _TINY = 1e-9
 _MOST_LABEL_SHARE = 0.9
 # The precision of a normal prior on a word's log odds. The few rows that have a word are often all
 # of one class, and its points would otherwise outweigh every other line.
-_WORD_RIDGE = 0.5
+WORD_RIDGE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -256,9 +256,9 @@ class Imitation:
             tables = flat.reshape(outputs, -1) @ design
             at = self.likelihood.derivatives(self.layout, np.zeros(outputs), tables, self.layout)
             of_words = tables @ self.words
-            by_bin = self.excess + _WORD_RIDGE * of_words @ self.words.T
+            by_bin = self.excess + WORD_RIDGE * of_words @ self.words.T
             gradient = (by_bin - np.concatenate(at.gradients, axis=1)) @ design.T
-            loss = at.loss + (self.excess * tables).sum() + _WORD_RIDGE / 2 * (of_words**2).sum()
+            loss = at.loss + (self.excess * tables).sum() + WORD_RIDGE / 2 * (of_words**2).sum()
             return loss / scale, gradient.ravel() / scale
 
         start = np.column_stack([moments.means, moments.target.T @ basis / moments.weight])
