@@ -266,9 +266,7 @@ def test_importance_is_of_the_users_columns(name):
 
 
 def test_scikit_learns_classifiers_get_the_words_in_compare():
-    result = cw.compare(
-        {"lr": LogisticRegression(), "c45": cw.C45Classifier()}, *messages(), cv=2
-    )
+    result = cw.compare({"lr": LogisticRegression(), "c45": cw.C45Classifier()}, *messages(), cv=2)
     assert (result.table.loc[["lr", "c45"], "accuracy"] > 0.88).all()
 
 

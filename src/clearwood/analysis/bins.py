@@ -212,7 +212,7 @@ class ColumnBins(Result):
         yield Grid("", headings, rows, caption, sorts=True, spare=(1, 3))
         yield from self.notes
         for each in self.columns:
-            if each.chance_value >= _FLATTERED and each.kind != "text":
+            if each.chance_value >= _FLATTERED:
                 yield (
                     f"{name_text(each.name)} has many levels for so few rows. Grouping them would "
                     f"find an information value of about {each.chance_value:.2f} even in noise."

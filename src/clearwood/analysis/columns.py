@@ -65,7 +65,8 @@ class BinnedColumn:
     def chance_value(self) -> float:
         """About how much information value its levels' grouping would find in pure noise."""
         axis, (others, events) = self.axis, self.lines.weights.sum(axis=0)
-        if axis.groups is None or axis.size - axis.first < 2:
+        has_levels = axis.groups is not None and self.lines.column.kind is not Kind.TEXT
+        if not has_levels or axis.size - axis.first < 2:
             return 0.0
         return float(2 * chance_gain(self.fine.size - axis.first) * (1 / others + 1 / events))
 
