@@ -5,8 +5,10 @@ depend on the order of rows or columns, and a row of weight 3 is split as three 
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from clearwood.arrays import Array
 from clearwood.data.sample import Sample
@@ -44,6 +46,30 @@ def inner_folds(
         if share.any() and (share < 1).any():
             held = sample.weights * share
             yield sample.reweighted(sample.weights - held), sample.reweighted(held)
+
+
+def thinned(sample: Sample, most: int) -> Sample:
+    """About so many distinct rows that stand for a longer sample, in a table of their own.
+
+    They are drawn by their contents, and weighted so that the classes keep their shares.
+    """
+    if len(sample) <= most:
+        return sample
+    contents = fingerprints(sample.table)[sample.rows]
+    equal = pd.factorize(contents + sample.labels.astype(np.uint64))[0]
+    first = np.flatnonzero(np.diff(np.maximum.accumulate(equal), prepend=-1))
+    labels, totals = sample.labels[first], sample.class_totals
+    weights: Array = np.bincount(equal, sample.weights)
+    cases: Array = np.bincount(equal, sample.cases)
+    # Half of the room is shared equally among the classes, so that a rare one keeps its rows.
+    shares = weights / totals.sum() + weights / totals[labels] / np.count_nonzero(totals)
+    chances = np.maximum(shares * most / 2, len(first) <= most).clip(max=1)
+    kept = np.flatnonzero(contents[first] / 2.0**64 <= chances)
+    rows, weights = sample.rows[first[kept]], (weights / chances)[kept]
+    table = replace(sample.table.take(rows), weights=cases[kept], weight_kind="counts")
+    groups, times = (None if x is None else x[rows] for x in (sample.groups, sample.times))
+    weights *= min(cases[kept].sum() / weights.sum(), 1)  # the others' evidence is gone
+    return Sample(table, table.all_rows, weights, sample.costs, groups=groups, times=times)
 
 
 def are_separate(cases: Array, disputed: Array) -> Array:

@@ -23,6 +23,10 @@ class Sample:
     weights: Floats  # positive, one per entry of rows; they add up to the evidence, in rows
     costs: Floats | None = None  # actual x predicted, where the user gave costs
     whole_schema: Schema | None = None  # once narrowed: the schema with every row's levels
+    # For a learner that tests models on rows that it holds out. The arrays are by row of the table.
+    groups: Array | None = None  # codes
+    times: Array | None = None  # ranks; -1 for no time
+    real: "Sample | None" = None  # where some rows are made up, the sample that they came from
 
     @classmethod
     def of(cls, table: Table, rows: Array | None = None) -> "Sample":

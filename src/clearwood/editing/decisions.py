@@ -72,7 +72,13 @@ def set_reason_texts(model: Model, rows: GivenRows, texts: Any) -> Model:
 
 def _as_measured(edited: Model, model: Model) -> Model:
     """New names change no risk and no class, so all that was measured of the model still holds."""
-    return replace(edited, profile=model.profile, estimate=model.estimate, notes=model.notes)
+    return replace(
+        edited,
+        profile=model.profile,
+        estimate=model.estimate,
+        notes=model.notes,
+        choice=model.choice,
+    )
 
 
 def tune_threshold(model: Model, given: GivenRows, aim: Any) -> Model:

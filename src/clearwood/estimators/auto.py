@@ -47,8 +47,6 @@ class AutoClassifier(Classifier):
 
     References
     ----------
-    - Maron and Moore (1994). Hoeffding races: accelerating model selection search for
-      classification and function approximation. NeurIPS.
     - Cawley and Talbot (2010). On over-fitting in model selection and subsequent selection bias in
       performance evaluation. Journal of Machine Learning Research 11, 2079-2107.
 

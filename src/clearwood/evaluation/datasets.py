@@ -80,6 +80,9 @@ class Dataset:
     time: Any = field(default=None, kw_only=True)  # each row's, to test out of time
     findings: tuple[Finding, ...] = field(default=(), kw_only=True)  # with no effect measured yet
     misaligned: tuple[Finding, ...] = field(default=(), kw_only=True)
+    # Those that the folds were made by, as in Sample, so that a learner can heed them too.
+    groups: Array | None = field(default=None, kw_only=True)
+    times: Array | None = field(default=None, kw_only=True)
 
     @property
     def test_table(self) -> Table:
@@ -114,9 +117,12 @@ class Dataset:
         texts = {name: own for name, own in self.table.texts.items() if name not in columns}
         return replace(self, table=replace(self.table, values=values, texts=texts))
 
+    def sample(self, rows: Array) -> Sample:
+        return replace(Sample.of(self.table, rows), groups=self.groups, times=self.times)
+
     def run_fold(self, learner: Learner, train: Array, test: Ints, seed: Any) -> FoldResult:
         started = time.perf_counter()
-        model = learn(learner, Sample.of(self.table, train), generator(seed))
+        model = learn(learner, self.sample(train), generator(seed))
         seconds = time.perf_counter() - started
         table = self.rows_for(model)
         result = FoldResult.of(model, model.probabilities(table, test), seconds)
@@ -142,7 +148,7 @@ class Dataset:
 
         A row that is drawn twice is one case of twice the weight, so no inner fold divides it.
         """
-        sample, started = Sample.of(self.table, train), time.perf_counter()
+        sample, started = self.sample(train), time.perf_counter()
         sample = sample if weights is None else sample.reweighted(weights)
         model = learn(learner, sample, generator(seed))
         seconds = time.perf_counter() - started

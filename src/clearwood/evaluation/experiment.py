@@ -156,6 +156,7 @@ class Experiment:
 
     def _run(self, candidate: Candidate, label: str, importance: bool = False) -> Evaluation:
         dataset = self.dataset.prepared_for(candidate)
+        dataset = replace(dataset, groups=self.plan.groups, times=self.plan.times)
         if self.plan.method == "optimism":
             return self._resampled(dataset, candidate, label)
         if importance:

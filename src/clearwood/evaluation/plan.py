@@ -45,6 +45,7 @@ class Plan:
     groups: Array | None = None  # each table row's group
     notes: tuple[str, ...] = ()
     pieces: Pieces | None = None  # where counts are divided, folds hold these in place of rows
+    times: Array | None = None  # each table row's rank in time, where the folds go by it
 
 
 def choose_plan(dataset: Dataset, sample: Sample, method: str, options: Mapping[str, Any]) -> Plan:
@@ -91,7 +92,7 @@ def make_plan(
     """
     check_choice("method", method, _METHODS)
     settings = _settings(f"the method {method!r}", _METHODS[method], given)
-    codes, extent = _group_codes(groups, sample), counted(len(sample), "row")
+    codes, extent = group_codes(groups, sample), counted(len(sample), "row")
     if pieces := Pieces.of(sample) if divide and codes is None else None:
         sample, extent = pieces.sample(sample.table), counted(round(pieces.cases.sum()), "case")
     own = None if codes is None else np.unique(codes[sample.rows], return_inverse=True)[1]
@@ -147,7 +148,7 @@ def plan_from_splits(sample: Sample, splits: Any, name: str, groups: Any = None)
     """Folds that the user made: pairs of training and test positions."""
     usable = np.zeros(len(sample.table), np.bool_)
     usable[sample.rows] = True
-    folds, codes = [], _group_codes(groups, sample)
+    folds, codes = [], group_codes(groups, sample)
     for number, pair in enumerate(splits, 1):
         train, test = _split_rows(pair, usable, number)
         if len(shared := np.intersect1d(train, test)):
@@ -173,7 +174,8 @@ def _plan_in_time(sample: Sample, time: Any, method: str, groups: Any, **given: 
             f"{_spelled('time')} does not go with the method {method!r}. Use 'cv' or 'holdout'."
         )
     settings = _settings(f"{_spelled('time')} and the method {method!r}", _IN_TIME[method], given)
-    ranks, codes = time_ranks(time, len(sample.table))[sample.rows], _group_codes(groups, sample)
+    times, codes = time_ranks(time, len(sample.table)), group_codes(groups, sample)
+    ranks = times[sample.rows]
     rows, ranks, notes = sample.rows[ranks != NO_TIME], ranks[ranks != NO_TIME], []
     if untimed := len(sample) - len(rows):
         notes.append(f"The estimate leaves out {counted(untimed, 'row')} with no time.")
@@ -190,7 +192,8 @@ def _plan_in_time(sample: Sample, time: Any, method: str, groups: Any, **given: 
     words += counted(len(rows), "row") + f" in {len(folds)} folds" * (len(folds) > 1)
     words += ", after training on earlier ones" + " of other groups" * (codes is not None)
     settings = {"method": method, **settings, "time": getattr(time, "name", None) or True}
-    return Plan("time", folds, words, _test_train_ratio(folds), settings, codes, tuple(notes))
+    ratio = _test_train_ratio(folds)
+    return Plan("time", folds, words, ratio, settings, codes, tuple(notes), times=times)
 
 
 def _test_train_ratio(folds: list[Fold]) -> float:
@@ -280,7 +283,7 @@ def _split_rows(pair: Any, usable: Array, number: int) -> tuple[Ints, Ints]:
     return train, test
 
 
-def _group_codes(groups: Any, sample: Sample) -> Array | None:
+def group_codes(groups: Any, sample: Sample) -> Array | None:
     if groups is None:
         return None
     series = as_series(groups)

@@ -50,7 +50,7 @@ def with_words(learner: Learner, sample: Sample) -> Learner:
 
     The step goes inside any wrappers, so it sees their weights, and their folds choose afresh.
     """
-    if not sample.table.texts or _delegates(learner):
+    if not sample.table.texts or delegates(learner):
         return learner
     wrapper: Any = learner
     if hasattr(wrapper, "learner"):
@@ -60,7 +60,7 @@ def with_words(learner: Learner, sample: Sample) -> Learner:
     return Worded(learner)
 
 
-def _delegates(learner: Learner) -> bool:
+def delegates(learner: Learner) -> bool:
     """Whether it calls :func:`learn` for its own fits, and so takes the rows as they are."""
     return bool(getattr(unwrapped(learner), "delegates", False))
 
@@ -74,7 +74,7 @@ def _innermost(learner: Learner) -> Learner:
 def pooled_for(learner: Learner, rows: Rows) -> Rows:
     """With a level for rare and new ones, if the learner has a rule for unknown values."""
     inner = _innermost(learner)
-    if (unknown := getattr(inner, "unknown", None)) is None or _delegates(learner):
+    if (unknown := getattr(inner, "unknown", None)) is None or delegates(learner):
         return rows
     named = by_column(rows.schema, "bins", getattr(inner, "named_levels", None))
     # To refuse new levels, an export must know every one that is not new.

@@ -9,20 +9,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from clearwood.data.sample import Sample
+from clearwood.arrays import Array, Floats, Ints
+from clearwood.data.inner import fingerprints
+from clearwood.data.sample import Sample, spread
+from clearwood.data.table import Table
 from clearwood.errors import gathering_warnings, in_spelling
 from clearwood.evaluation import Evaluation
-from clearwood.learners.auto.judge import Judge, thinned
-from clearwood.learners.learner import generator, learn
+from clearwood.evaluation.candidates import with_inner
+from clearwood.learners.auto.judge import Judge
+from clearwood.learners.learner import Learner, generator, learn, unwrapped
 from clearwood.metrics import Predictions
-from clearwood.models.choice import scores_text
+from clearwood.models.choice import CARD, scores_text
+from clearwood.models.decision import Decision
 from clearwood.workflow.learners import make_candidate
 from clearwood.workflow.options import LearnOptions
 from clearwood.workflow.training import TrainingData
 
 _MATTERS = 1.0  # in margins: 0.01 of AUC, or 2 points of accuracy
-_LEAST_ROOM = 3.0  # in margins: a tree that is nearer to perfect is not worth a card's time
-_CARDS, _MOST_ROWS = 3, 8_000
+_LEAST_ROOM = 3.0  # in margins: a tree that is nearer to the best possible is not worth a card
+_CARDS = 3
+_MOST_TRAINED, _MOST_TESTED = 8_000, 20_000  # rows
 
 
 def card_advice(training: TrainingData, options: LearnOptions, tree: Evaluation) -> str | None:
@@ -30,28 +36,32 @@ def card_advice(training: TrainingData, options: LearnOptions, tree: Evaluation)
     shaping = options.max_leaves, options.min_leaf, options.balance, options.threshold
     if options.settings or any(each is not None for each in shaping) or tree.baseline is None:
         return None
-    sample, tested = training.sample, tree.tested
-    judge = Judge.usual(sample.n_classes, tree.scoring)
-    certain = np.eye(sample.n_classes)[tested.actual]
-    perfect = replace(tested, predicted=tested.actual, probabilities=certain)
-    if tree.scoring.costs is None and judge.advantage(perfect, tested)[0] < _LEAST_ROOM:
+    sample, judge = training.sample, Judge.usual(training.sample.n_classes, tree.scoring)
+    some, factors = _some(tree.tested.actual, _MOST_TESTED)
+    tested, guessed = (
+        replace(each.tested.take(some), weights=each.tested.weights[some] * factors)
+        for each in (tree, tree.baseline)
+    )
+    rows = sample.table.take(tested.rows)
+    if judge.advantage(_best_possible(rows, tested, tree.scoring.costs), tested)[0] < _LEAST_ROOM:
+        return None
+    if (learner := _card(sample, options)) is None:
         return None
 
-    learner = make_candidate("scorecard", options, training.schema).learner
     rng, scored = generator(options.seed), np.zeros(len(tested), bool)
     predicted, probabilities = tested.predicted.copy(), tested.probabilities.copy()
     # The last folds come first. In order of time they are the only ones that no row follows.
     parts = np.array_split(np.unique(tested.folds)[::-1], _CARDS)
     for folds in parts[: 1 if training.time is not None else None]:
         held = np.isin(tested.folds, folds)
-        if not held.any() or not len(rest := _without(sample, tested.take(held))):
+        if not held.any() or not len(rest := _outside(sample, tree.tested, folds)):
             break
         with gathering_warnings():
-            model = learn(learner, thinned(rest, _MOST_ROWS, rng), rng)
-        probabilities[held], predicted[held] = model.classify(sample.table, tested.rows[held])
+            model = learn(learner, rest, rng)
+        probabilities[held], predicted[held] = model.classify(rows, rows.all_rows[held])
         scored |= held
         card = replace(tested, predicted=predicted, probabilities=probabilities).take(scored)
-        own, guess = tested.take(scored), tree.baseline.tested.take(scored)
+        own, guess = tested.take(scored), guessed.take(scored)
         if (lead := judge.advantage(card, own)[0]) <= 0:
             break
         if lead > _MATTERS and all(judge.clearly_beats(card, other) for other in (own, guess)):
@@ -59,19 +69,58 @@ def card_advice(training: TrainingData, options: LearnOptions, tree: Evaluation)
     return None
 
 
-def _without(sample: Sample, held: Predictions) -> Sample:
-    """Only some of the cases that a row counts may have been held out."""
-    weights = np.bincount(held.rows, held.weights, len(sample.table))[sample.rows]
-    return sample.reweighted(
-        (weights == 0) * sample.weights if held.cases is None else sample.weights - weights
-    )
+def _some(labels: Ints, most: int) -> tuple[Array, Floats]:
+    """The positions of about so many entries, and how many entries each stands for.
+
+    Half of the room is shared equally among the classes, so that a rare one keeps its entries.
+    """
+    factors, counts = np.full(len(labels), float(len(labels) <= most)), np.bincount(labels)
+    for code in np.flatnonzero(counts) if len(labels) > most else ():
+        room = most * (counts[code] / len(labels) + 1 / np.count_nonzero(counts)) / 2
+        kept = np.flatnonzero(labels == code)[spread(counts[code], int(room))]
+        factors[kept] = counts[code] / len(kept)
+    return (some := np.flatnonzero(factors)), factors[some] / factors[some].mean()
+
+
+def _best_possible(rows: Table, tested: Predictions, costs: Floats | None) -> Predictions:
+    """No model can do better than to give equal rows their own shares of the classes."""
+    equal = np.unique(fingerprints(rows), return_inverse=True)[1]
+    counts = np.zeros((equal.max() + 1, tested.n_classes))
+    np.add.at(counts, (equal, tested.actual), tested.weights)
+    shares = (counts / counts.sum(axis=1, keepdims=True))[equal]
+    decided = Decision(costs).decide(rows.schema, shares)
+    return replace(tested, predicted=decided, probabilities=shares)
+
+
+def _card(sample: Sample, options: LearnOptions) -> Learner | None:
+    """The one that auto would try, if the options allow it."""
+    from clearwood.learners.auto.learner import Auto  # which most fits need not wait for
+
+    wrapped = make_candidate("auto", options, sample.schema).learner
+    auto = unwrapped(wrapped)
+    assert isinstance(auto, Auto)
+    card = auto.candidates(sample, draft=True)[0].get(CARD)
+    return card and with_inner(wrapped, card)
+
+
+def _outside(sample: Sample, tested: Predictions, folds: Array) -> Sample:
+    """Enough of the rows that these folds did not test, in a table of their own."""
+    held = np.isin(tested.folds, folds)
+    weights = np.bincount(tested.rows, tested.weights * held, len(sample.table))[sample.rows]
+    # Only some of the cases that a row counts may have been held out.
+    left = (weights == 0) * sample.weights if tested.cases is None else sample.weights - weights
+    if len(rest := sample.reweighted(left)) <= _MOST_TRAINED:
+        return rest
+    some, factors = _some(rest.labels, _MOST_TRAINED)
+    table = sample.table.take(rest.rows[some])
+    return Sample(table, table.all_rows, rest.weights[some] * factors)
 
 
 def _advice(judge: Judge, card: Predictions, tree: Predictions) -> str:
     scores = scores_text(judge.scores(card), judge.scores(tree))
+    count = len(card) if card.cases is None else card.unit_cases.sum()
     auto = in_spelling("learner='auto'", "--learner auto")
     return (
-        "A scorecard would be clearly better than this tree: on the same "
-        f"{card.unit_cases.sum():,.0f} held-out rows it had {scores}. For the best model that fits "
-        f"on a page, give {auto}."
+        f"A scorecard would be clearly better than this tree: on the same {count:,.0f} held-out "
+        f"rows it had {scores}. For the best model that fits on a page, give {auto}."
     )

@@ -16,8 +16,10 @@ from clearwood.errors import ClearwoodError, counted, suggestion
 from clearwood.evaluation.candidates import Candidate, with_inner
 from clearwood.evaluation.cases import has_separate_cases, weighted_test, weights_text
 from clearwood.evaluation.datasets import Dataset, encode_test
+from clearwood.evaluation.plan import group_codes
+from clearwood.evaluation.time_order import time_ranks
 from clearwood.io import Reading
-from clearwood.learners.learner import generator, learn, unwrapped
+from clearwood.learners.learner import delegates, generator, learn, unwrapped
 from clearwood.learners.nesting import own_setting, own_weight_kind
 from clearwood.learners.profiling import profiled
 from clearwood.models.history import FitContext, sample_context
@@ -58,11 +60,14 @@ class TrainingData:
         return self.sample.table.schema
 
     def fit(self, candidate: Candidate) -> Model:
-        learner = candidate.learner
+        learner, sample = candidate.learner, self.sample
+        if delegates(learner):  # it tests models, and must hold rows out as the estimate does
+            times = None if self.time is None else time_ranks(self.time, len(sample.table))
+            sample = replace(sample, groups=group_codes(self.groups, sample), times=times)
         if self.executor is not None:
             ensemble: Any = unwrapped(learner)
             learner = with_inner(learner, replace(ensemble, executor=self.executor))
-        return profiled(learn(learner, self.sample, generator(candidate.random_state)), self.sample)
+        return profiled(learn(learner, sample, generator(candidate.random_state)), sample)
 
     def dataset(self) -> Dataset:
         return Dataset(

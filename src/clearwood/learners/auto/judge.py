@@ -1,4 +1,4 @@
-"""Which of two sets of predictions is the better, and the rows that are enough to tell."""
+"""Which of two sets of predictions is the better."""
 
 import math
 from collections.abc import Sequence
@@ -8,8 +8,6 @@ from typing import Self
 import numpy as np
 
 from clearwood.arrays import Floats
-from clearwood.data.inner import inner_folds
-from clearwood.data.sample import Sample
 from clearwood.metrics import METRICS, Metric, Predictions, Scoring
 from clearwood.metrics.intervals import REFIT_INFLATION, Z, variance
 from clearwood.models.choice import Lead
@@ -73,19 +71,3 @@ class Judge:
             return 0.0, np.zeros(len(first))
         terms = metric.influence(first, self.scoring) - metric.influence(second, self.scoring)
         return round(metric.sign * lead, 12) + 0.0, metric.sign * terms
-
-
-def thinned(sample: Sample, most: int, rng: np.random.Generator) -> Sample:
-    """To about so many rows. A rare class keeps its rows, and the classes keep their shares."""
-    if len(sample) <= most:
-        return sample
-    counts = np.bincount(sample.labels)
-    room = most * (counts / counts.sum() + 1 / np.count_nonzero(counts)) / 2
-    weights, scales = np.zeros(len(sample)), []
-    for code in np.flatnonzero(counts):
-        whole = part = sample.reweighted(sample.weights * (sample.labels == code))
-        if (parts := round(counts[code] / room[code])) > 1:
-            part = next(inner_folds(whole, parts, rng), (whole, whole))[1]
-        scales.append(whole.weights.sum() / part.weights.sum())
-        weights[sample.rows.searchsorted(part.rows)] = part.weights * scales[-1]
-    return sample.reweighted(weights / min(scales))

@@ -10,9 +10,10 @@ from clearwood.data.sample import Sample
 from clearwood.data.schema import Label
 from clearwood.errors import ClearwoodError, option
 from clearwood.learners.additive.specials import SpecialValues
-from clearwood.learners.auto.judge import Judge, thinned
-from clearwood.learners.auto.race import Race
+from clearwood.learners.auto.holdout import holdout
+from clearwood.learners.auto.judge import Judge
 from clearwood.learners.auto.rules import GuardedRules
+from clearwood.learners.auto.trial import Trial
 from clearwood.learners.compact.learner import Compact
 from clearwood.learners.compact.search import QUICK
 from clearwood.learners.learner import Learner, pooled_for, with_words
@@ -25,9 +26,6 @@ from clearwood.models.model import Model
 from clearwood.models.scorecard.model import Scorecard
 from clearwood.models.unknown import Unknown
 
-# Fewer cases in all, or of the second commonest class, cannot tell learners apart.
-_FEWEST_CASES, _FEWEST_OF_CLASS = 30, 3
-_MOST_ROWS = 24_000  # more would change neither a model of one page nor how it compares
 # Of what a leaf or line usually pays for being read. The page is the user's limit, but with
 # nothing to pay it would be filled with steps that follow the teacher's noise.
 _BREVITY = 0.3
@@ -42,6 +40,10 @@ class _Card(ScorecardLearner):
         except ClearwoodError as error:  # in the names of the settings that the user gave
             text = str(error).replace("max_lines", "max_size")
             raise ClearwoodError(text.replace("min_samples_bin", "min_samples_leaf")) from None
+
+
+class _DraftCard(_Card):
+    is_draft = True
 
 
 class _Tree(Compact):
@@ -80,38 +82,35 @@ class Auto:
 
     def fit(self, sample: Sample, rng: np.random.Generator) -> Model:
         learners, barred = self.candidates(sample)
-        race = self._race(learners, sample, rng.spawn(1)[0])  # which leaves rng as it is
+        trial = self._trial(sample, rng.spawn(1)[0])  # which leaves rng as it is
         ranking = list(learners)
-        if race is not None:
-            ranking = race.ranking([name for name in learners if race.size(name) <= self.max_size])
+        if trial is not None:
+            ranking = trial.ranking([name for name in ranking if trial.size(name) <= self.max_size])
         # Rules cannot be held to a size, and there may be too many only once all rows are in.
         while (model := _fitted(learners[ranking[0]], sample, rng)).size > self.max_size:
-            assert race is not None
-            ranking = race.ranking(ranking[1:])
+            assert trial is not None
+            ranking = trial.ranking(ranking[1:])
         barred |= {name: "max_size" for name in learners if name not in ranking}
-        choice = race.choice(ranking, barred) if race else Choice(ranking[0], barred)
+        choice = trial.choice(ranking, barred) if trial else Choice(ranking[0], barred)
         if self.positive is not None:
             model = replace(model, named_positive=positive_class(sample, self.positive))
         return replace(model, choice=choice, notes=(*model.notes, *choice.sentences()))
 
-    def _race(
-        self, learners: Mapping[str, Learner], sample: Sample, rng: np.random.Generator
-    ) -> Race | None:
+    def _trial(self, sample: Sample, rng: np.random.Generator) -> Trial | None:
         """None where there are too few rows."""
-        judge, cases = self._judge(sample), np.bincount(sample.labels, sample.cases, 2)
-        if cases.sum() < _FEWEST_CASES or np.sort(cases)[-2] < _FEWEST_OF_CLASS:
+        judge, parts = self._judge(sample), holdout(sample, rng)
+        if parts is None:
             return None
         least = self.min_samples_leaf
-        if least > 1:  # as a share, it binds a fold's model as it does the last one
-            least = min(least / cases.sum(), 0.99)
-        drafts, _ = replace(self, min_samples_leaf=least).candidates(sample, _DraftTree)
+        if least > 1:  # as a share, it binds a draft as it does the last model
+            least = min(least / sample.cases.sum(), 0.99)
+        drafts, _ = replace(self, min_samples_leaf=least).candidates(sample, draft=True)
         try:
-            race = Race.run(drafts, thinned(sample, _MOST_ROWS, rng), judge, rng, self.n_jobs)
+            return Trial.run(drafts, *parts, judge, rng, self.n_jobs)
         except ClearwoodError:
-            if len(learners) > 1:
+            if len(drafts) > 1:
                 raise
-            return None  # a fold lacks the rows for fixed bins, or else the last fit fails too
-        return race if race.held else None
+            return None  # it lacks the rows for fixed bins, or else the last fit fails too
 
     def _judge(self, sample: Sample) -> Judge:
         has_positive = sample.n_classes == 2 or self.positive is not None
@@ -127,7 +126,7 @@ class Auto:
         return Judge([METRICS[self.metric]], scoring)
 
     def candidates(
-        self, sample: Sample, tree: type[_Tree] = _Tree
+        self, sample: Sample, *, draft: bool = False
     ) -> tuple[dict[str, Learner], dict[str, str]]:
         """The learners that obey the settings and, for the others, a setting that they do not."""
         directions = self.monotone.values() if isinstance(self.monotone, Mapping) else ()
@@ -140,11 +139,11 @@ class Auto:
         }
         # Given a positive class among several, a card no longer tells the others apart.
         of_one_class = sample.n_classes == 2 or self.monotone or self.max_points
-        card = self._card(self.positive if of_one_class else None)
+        card = self._card(self.positive if of_one_class else None, draft=draft)
         if setting := next((name for name, given in only_card.items() if given), None):
             return {CARD: card}, {TREE: setting, RULES: setting}
         learners: dict[str, Learner] = {}
-        learners[TREE] = tree(
+        learners[TREE] = (_DraftTree if draft else _Tree)(
             max_leaf_nodes=self.max_size,
             min_samples_leaf=self.min_samples_leaf,
             monotone=self.monotone,
@@ -162,8 +161,8 @@ class Auto:
                 barred[CARD] = "monotone"
         return {name: each for name, each in learners.items() if name not in barred}, barred
 
-    def _card(self, positive: Label) -> ScorecardLearner:
-        return _Card(
+    def _card(self, positive: Label, *, draft: bool = False) -> ScorecardLearner:
+        return (_DraftCard if draft else _Card)(
             max_lines=self.max_size,
             max_columns=self.max_columns,
             min_samples_bin=None if self.min_samples_leaf == 1 else self.min_samples_leaf,

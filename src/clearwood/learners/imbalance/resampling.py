@@ -97,7 +97,7 @@ def smote(sample: Sample, neighbours: int, rng: np.random.Generator) -> Sample:
         table.weight_kind,
         texts={name: each.take(np.concatenate(origins)) for name, each in table.texts.items()},
     )
-    return Sample(larger, larger.all_rows, np.concatenate(weights), sample.costs)
+    return Sample(larger, larger.all_rows, np.concatenate(weights), sample.costs, real=sample)
 
 
 def _standardised(values: Floats, nominal: Bools) -> Floats:

@@ -54,6 +54,7 @@ class ScorecardLearner:
     """Costs change only the decision: the probabilities stay those of the rows."""
 
     brevity: ClassVar[float] = 1.0  # see CardLimits
+    is_draft: ClassVar[bool] = False  # only to be tested: a short search, and nothing for readers
 
     max_lines: int = USUAL_LINES
     max_columns: int | None = None
@@ -123,12 +124,17 @@ class ScorecardLearner:
                 most = self.max_columns or len(columns)
                 # Words have earned their lines already, and each tells of only a few rows.
                 brevity = self.brevity * (schema.given == len(schema.columns))
-                limits = CardLimits(self.max_lines, most, len(schema.columns), brevity)
+                limits = CardLimits(
+                    self.max_lines, most, len(schema.columns), brevity, self.is_draft
+                )
                 card, lookups = filled(card, rows, task, teacher, columns, limits, self.max_points)
+            card = replace(card, schema=with_blanks_expected(schema, placed))
+            if self.is_draft:
+                return card.with_unknown(self.unknown)
             card = with_odds_intervals(card, task.likelihood.rows, lookups, fixed)
             full = card.size + 1 >= self.max_lines or len(card.terms) == self.max_columns
             considered = screened(card, task, lookups, smooth.contrary, full=full)
-            card = replace(card, schema=with_blanks_expected(schema, placed), candidates=considered)
+            card = replace(card, candidates=considered)
         notes = specials.notes(schema, {term.axes[0].column for term in card.terms})
         return replace(card, notes=card.notes + notes).with_unknown(self.unknown)
 

@@ -44,6 +44,7 @@ class CardLimits:
     columns: int
     table_columns: int
     brevity: float = 1.0  # multiplies the share of the teacher's gain that a line must earn
+    quick: bool = False  # whether the search ends where no single move gains
 
 
 def chosen_parts(
@@ -71,7 +72,8 @@ def chosen_parts(
         max_lines=limits.lines - sum(column.fixed_lines for column in columns if column.fixed),
         max_columns=limits.columns - int((fixed & (np.array(counts) == 0)).sum()),
     )
-    defended = _defended(problem, select(problem), columns, moments.variance / 2)
+    steps = select(problem, quick=limits.quick)
+    defended = _defended(problem, steps, columns, moments.variance / 2)
     chosen = np.split(np.isin(np.arange(len(owner)), defended), np.cumsum(counts[:-1]))
     return {
         position: column.parts(steps)
@@ -159,10 +161,12 @@ class Problem:
         return np.asarray(self.line_penalty * self.entry_lines + self.entry_penalty)
 
 
-def select(problem: Problem) -> Array:
+def select(problem: Problem, *, quick: bool = False) -> Array:
     """The chosen steps, in rising order."""
     allowed = np.ones(len(problem.column), bool)
     best = _climb(_Fit.of(problem, np.flatnonzero(problem.fixed)), allowed, exchange=True)
+    if quick:
+        return np.sort(best.steps)
     # No single move replaces a column of several steps, or a cut by two that conflict with it.
     # So try doing without each column in turn, and then without each such cut.
     free = best.steps[~problem.fixed[best.steps]]

@@ -1,21 +1,13 @@
-"""Learners race on held-out rows. A second fold is run only where the first leaves doubt.
-
-References
-----------
-- Maron and Moore (1994). Hoeffding races: accelerating model selection search for classification
-  and function approximation. NeurIPS.
-"""
+"""Each learner, and a forest, is fitted once and tested on the same held-out rows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, cmp_to_key
-from itertools import islice
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from clearwood.arrays import Floats
-from clearwood.data.inner import inner_folds
 from clearwood.data.sample import Sample
 from clearwood.errors import gathering_warnings
 from clearwood.learners.auto.judge import Judge
@@ -26,61 +18,44 @@ from clearwood.models.choice import BLACK_BOX, CARD, GUESSING, RULES, Choice
 from clearwood.models.decision import Decision
 from clearwood.parallel import run_jobs
 
-_PARTS = 3
-_FOREST, _FOREST_SHARES = Forest(n_estimators=40), (0.25, 0.5, 0.75, 1.0)
+_FOREST, _FOREST_SHARES = Forest(n_estimators=32), (0.25, 0.5, 0.75, 1.0)
 
 
-class _Trial(NamedTuple):
-    """One learner on one fold."""
-
+class _Outcome(NamedTuple):
     probabilities: Floats  # of the held-out rows
     size: int
 
 
 @dataclass(frozen=True, eq=False)
-class Race:
-    sample: Sample
+class Trial:
+    training: Sample
+    held: Sample
     judge: Judge
-    held: tuple[Sample, ...]  # by fold
-    trials: Mapping[str, tuple[_Trial, ...]]  # by learner, and for the forest
+    outcomes: Mapping[str, _Outcome]  # by learner, and for the forest
 
     @classmethod
     def run(
         cls,
         learners: Mapping[str, Learner],
-        sample: Sample,
+        training: Sample,
+        held: Sample,
         judge: Judge,
         rng: np.random.Generator,
         n_jobs: int | None,
     ) -> Self:
-        everyone = {**learners, BLACK_BOX: _FOREST}
-        race = cls(sample, judge, (), dict.fromkeys(everyone, ()))
-        # With several classes or free text a card is as slow as a tree, and one fold takes as long
-        # as can be spared.
-        folds = 2 if sample.n_classes == 2 and not sample.table.texts else 1
-        for training, held in islice(inner_folds(sample, _PARTS, rng), folds):
-            worded = _with_words(learners.get(CARD), training)
-            jobs = [*((each, worded) for each in learners.values()), (_FOREST, training)]
-            shared = held, int(rng.integers(2**63))
-            found = run_jobs(_tried, shared, jobs, label="Choosing", n_jobs=n_jobs)
-            trials = {
-                name: (*race.trials[name], new) for name, new in zip(everyone, found, strict=True)
-            }
-            race = cls(sample, judge, (*race.held, held), trials)
-            first, *others = (race.tested[name] for name in race.ranking(list(learners)))
-            if all(judge.clearly_beats(first, other) for other in others):
-                break
-        return race
+        worded = _with_words(learners.get(CARD), training)
+        jobs = {name: (learner, worded) for name, learner in learners.items()}
+        jobs[BLACK_BOX] = _FOREST, training
+        shared = held, int(rng.integers(2**63))
+        found = run_jobs(_tested, shared, [*jobs.values()], label="Choosing", n_jobs=n_jobs)
+        return cls(training, held, judge, dict(zip(jobs, found, strict=True)))
 
     @cached_property
     def tested(self) -> dict[str, Predictions]:
-        return {
-            name: self._predictions(np.vstack([trial.probabilities for trial in trials]))
-            for name, trials in self.trials.items()
-        }
+        return {name: self._predictions(x.probabilities) for name, x in self.outcomes.items()}
 
     def size(self, name: str) -> int:
-        return max(trial.size for trial in self.trials[name])
+        return self.outcomes[name].size
 
     def ranking(self, names: list[str]) -> list[str]:
         """First the smallest that is level with the best, and then the others, from the best.
@@ -106,31 +81,38 @@ class Race:
         tested[BLACK_BOX] = min(
             blends, key=lambda each: METRICS["brier"].score(each, judge.scoring)
         )
-        shares = self.sample.class_totals / self.sample.class_totals.sum()
+        # The held-out rows' own shares: where time has changed them, any model would beat the old.
+        shares = self.held.class_totals / self.held.class_totals.sum()
         tested[GUESSING] = self._predictions(np.tile(shares, (len(chosen), 1)))
         return Choice(
             chosen=ranking[0],
             barred=barred,
-            rows=round(float(chosen.unit_cases.sum())),
+            rows=round(float(self._cases.sum())),
             runner_up=rival,
             by_size=rival is not None and judge.advantage(chosen, tested[rival])[0] <= 0,
             scores={name: judge.scores(each) for name, each in tested.items()},
             leads={name: judge.leads(chosen, x) for name, x in tested.items() if x is not chosen},
         )
 
+    @cached_property
+    def _cases(self) -> Floats:
+        """Of each held-out row. The rest of those that it counts are among the training rows."""
+        held, training = self.held, self.training
+        trained = np.bincount(training.rows, training.weights, len(held.table))[held.rows]
+        return np.asarray(held.cases * held.weights / (held.weights + trained))
+
     def _predictions(self, probabilities: Floats) -> Predictions:
-        sample = self.sample
-        at = sample.rows.searchsorted(np.concatenate([part.rows for part in self.held]))
-        weights = np.concatenate([part.weights for part in self.held])
-        decided = Decision(sample.costs).decide(sample.schema, probabilities)
-        predictions = Predictions.of(sample.labels[at], decided, probabilities, weights)
-        if sample.table.cases is None:
-            return predictions
-        return replace(predictions, cases=sample.cases[at] * weights / sample.weights[at])
+        held = self.held
+        decided = Decision(held.costs).decide(held.schema, probabilities)
+        predictions = Predictions.of(held.labels, decided, probabilities, held.weights)
+        if held.groups is not None:
+            units = np.unique(held.groups[held.rows], return_inverse=True)[1]
+            return replace(predictions, units=units)
+        return predictions if held.table.cases is None else replace(predictions, cases=self._cases)
 
 
 def _with_words(card: Learner | None, training: Sample) -> Sample:
-    """Words take long to choose, so the readable learners share those of a fold."""
+    """Words take long to choose, so the readable learners share them."""
     if not training.table.texts:
         return training
     from clearwood.learners.words.step import with_chosen_words  # slow to import
@@ -138,8 +120,8 @@ def _with_words(card: Learner | None, training: Sample) -> Sample:
     return with_chosen_words(card, training)
 
 
-def _tried(shared: tuple[Sample, int], job: tuple[Learner, Sample]) -> _Trial:
+def _tested(shared: tuple[Sample, int], job: tuple[Learner, Sample]) -> _Outcome:
     (held, seed), (learner, training) = shared, job
     with gathering_warnings():  # the fit to all the rows says what there is to say
         model = learn(learner, training, generator(seed))
-    return _Trial(model.probabilities(held.table, held.rows), model.size)
+    return _Outcome(model.probabilities(held.table, held.rows), model.size)
