@@ -155,7 +155,7 @@ def test_it_chooses_by_the_metric_or_the_costs_that_are_given():
 
 @pytest.mark.filterwarnings("ignore::clearwood.ClearwoodWarning")
 @pytest.mark.parametrize(
-    "labels", ["a" * 40, "ab" * 3, "a" * 60 + "bb", "a" * 60 + "bbb", "ab" * 30 + "c"]
+    "labels", ["a" * 39 + "b", "ab" * 3, "a" * 60 + "bb", "a" * 60 + "bbb", "ab" * 30 + "c"]
 )
 def test_tiny_tables_and_rare_classes(labels):
     auto = cw.AutoClassifier().fit(numbers(len(labels)), list(labels))

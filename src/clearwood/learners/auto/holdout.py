@@ -1,6 +1,7 @@
 """The rows that auto tries its learners on, and those that it holds out to test them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,7 +33,7 @@ def _real(sample: Sample) -> Sample:
     if (real := sample.real) is None:
         return sample
     factors = real.class_scale(sample.class_totals / real.class_totals.clip(1e-300))
-    return real.reweighted(real.weights * factors[real.labels])
+    return replace(real.reweighted(real.weights * factors[real.labels]), costs=sample.costs)
 
 
 def _latest(sample: Sample, groups: Array | None) -> tuple[Sample, Sample]:
