@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from clearwood.arrays import Array
 from clearwood.errors import ClearwoodError
 from clearwood.io.source import Source
 
@@ -17,11 +18,11 @@ def check_totals(source: Source, frame: pd.DataFrame, lines: Any) -> None:
     if len(frame) <= _FEWEST_SUMMED:
         return
     numeric = [name for name, kind in frame.dtypes.items() if kind.kind in "iuf"][:200]
-    columns = [frame[name].to_numpy(np.float64, na_value=np.nan) for name in numeric]
+    columns = [_numbers(frame[name]) for name in numeric]
     with np.errstate(all="ignore"):
-        halves = np.array([values.sum(where=~np.isnan(values)) / 2 for values in columns])
+        halves = np.array([_sum(values) / 2 for values in columns])
     for row in 0, -1:
-        own = np.array([values[row] for values in columns])
+        own = np.array([values[row] for values in columns], np.float64)
         filled = np.abs(own) > 0
         summing = [
             numeric[at]
@@ -33,6 +34,18 @@ def check_totals(source: Source, frame: pd.DataFrame, lines: Any) -> None:
                 f"In {source.unit} {lines[row]:,}, {summing[0]!r} is the sum of "
                 "the other rows. It was read as data: delete it if it is a total."
             )
+
+
+def _numbers(column: pd.Series) -> Array:
+    is_plain = isinstance(column.dtype, np.dtype)
+    return np.asarray(column if is_plain else column.to_numpy(np.float64, na_value=np.nan))
+
+
+def _sum(values: Array) -> float:
+    total = values.sum(dtype=np.float64)
+    return float(
+        values.sum(dtype=np.float64, where=~np.isnan(values)) if np.isnan(total) else total
+    )
 
 
 def check_formulas(source: Source, frame: pd.DataFrame, names: Collection[str]) -> None:

@@ -3,9 +3,10 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from typing import Any, TextIO
 
@@ -23,11 +24,14 @@ from clearwood.io.source import Block, Source
 
 _CELLS_AT_ONCE = 250_000
 _CELL_LENGTH = 8  # about; it only sets how much text is read at once
+_LARGE = 2**24  # bytes
 _LONGEST_CELL = 2**24
 _UNCLOSED = "a quotation mark that does not close"
 _RUNS_ON = "a quotation mark that is followed by a space or text, not by the separator"
 _ALIGNED = re.compile(r"\d\.?  +-?[\d.]+ +-?[\d.]")
 _ASCII_SEPARATOR = "\x1f"  # Arrow takes only one byte for a separator
+
+Splitter = Callable[[str, int], tuple[layout.Part, int] | None]
 
 
 @dataclass(frozen=True)
@@ -126,12 +130,18 @@ def _parts(
     source: Source, dialect: Dialect, width: int, start: str, text: TextIO, line: int
 ) -> Iterator[layout.Part]:
     """The rows from ``line`` on, a few megabytes at a time. ``start`` has been read already."""
-    rows = min(max(_CELLS_AT_ONCE // width, 256), source.batch_rows or _CELLS_AT_ONCE)
+    cells = _CELLS_AT_ONCE * (1 if source.batch_rows else 4)
+    rows = min(max(cells // width, 256), source.batch_rows or cells)
     # Arrow lets a stray quote swallow the lines up to the next, so quotes are checked here.
     # One opens a cell only at its start; elsewhere it is a character, as in 5" nails.
     well_quoted = dialect.pattern(r'(?>[^"]*+(?:(?<![^,\n])QUOTED(?![^,\n])|(?<=[^,\n])"))*+[^"]*+')
     closed = dialect.pattern("QUOTED").match
+    split = _splitter(source, dialect, width)
     while piece := start + (more := text.read(rows * width * _CELL_LENGTH) + text.readline()):
+        if split and (regular := split(piece, line)):
+            (part, line), start = regular, ""
+            yield part
+            continue
         piece, start = _unpadded(dialect, piece), ""
         if dialect.quote in piece and (end := _length(well_quoted, piece)) < len(piece):
             cell = closed(piece, end)
@@ -142,6 +152,19 @@ def _parts(
             continue
         part, line = _parsed(dialect, width, piece, line)
         yield part
+
+
+def _splitter(source: Source, dialect: Dialect, width: int) -> Splitter | None:
+    """Kernels take over what they can of a file that is large enough to repay importing Numba."""
+    if source.path.stat().st_size < _LARGE:
+        return None
+    from clearwood.data.text.decimals import long_cells
+    from clearwood.io.splitting import split
+
+    source.cells = long_cells
+    if dialect.separator in " \0" or not dialect.separator.isascii():
+        return None
+    return partial(split, dialect.separator, dialect.quote, width)
 
 
 def _length(pattern: re.Pattern[str], text: str) -> int:

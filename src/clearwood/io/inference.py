@@ -117,7 +117,8 @@ class TypeInference:
             if column.dtype.kind == "f":
                 self._notation.marks[name] = "."
             written = levels.spelled_cells(column)
-        elif self._is_free_text(name, written := Cells(column)):  # NA or 123 is a message too
+        elif self._is_free_text(name, written := self._source.cells(column)):
+            # NA or 123 is a message too.
             return written.without(_missing_cells(frozenset(), True)).array.to_pandas()
         cells = written.stripped()
         if known and not known.has_levels:
@@ -146,8 +147,7 @@ class TypeInference:
             return False
         if isinstance(cells, pd.Series):
             return is_free_text(name, cells)
-        wrapped = pd.arrays.ArrowExtensionArray(cells.array)
-        return cells.plain_numbers is None and is_free_text(name, pd.Series(wrapped, copy=False))
+        return cells.may_be_phrases and is_free_text(name, cells.as_series())
 
     def _filled(self, name: str, cells: Cells, *, words: bool) -> Cells:
         """The user's spellings of a missing value always hold; the usual ones not among words."""
@@ -357,7 +357,7 @@ class TypeInference:
         cells = self._filled(name, levels.tidied(cells), words=True)
         if merge and cells.spelling_count <= MOST_MERGED:
             spellings = cells.spellings
-            if merged := levels.merges(np.bincount(cells.codes)[: len(spellings)], spellings):
+            if merged := levels.merges_in(cells):
                 cells = cells.respelled(merged.get(spelling, spelling) for spelling in spellings)
                 self._source.warnings.add(levels.merges_text(name, merged, spellings))
             for word in _LIKELY_MISSING:

@@ -90,8 +90,9 @@ def blocks(source: Source, names: list[str], parts: Iterable[Part]) -> Iterator[
 
 def _data_rows(source: Source, names: list[str], part: Part) -> Part:
     """Without empty rows and repeats of the header."""
-    empty = _rows_reading(part.table, [""] * len(names))
-    repeats = _rows_reading(part.table, names)
+    firsts = pc.utf8_trim_whitespace(part.table.column(0))
+    empty = _rows_reading(part.table, firsts, [""] * len(names))
+    repeats = _rows_reading(part.table, firsts, names)
     if len(repeats):
         source.notes.add("Left out the repeats of the header further down.")
     if not len(empty) and not len(repeats):
@@ -105,14 +106,14 @@ def _data_rows(source: Source, names: list[str], part: Part) -> Part:
     return Part(part.table.take(kept), part.lines[kept], part.ragged)
 
 
-def _rows_reading(table: Any, cells: list[str]) -> Array:
+def _rows_reading(table: Any, firsts: Any, cells: list[str]) -> Array:
+    """``firsts`` is the first column, trimmed."""
     rows = np.arange(len(table))
     for position, cell in enumerate(cells):
         if not len(rows):
             break
-        column = table.column(position)
-        column = column if len(rows) == len(table) else column.take(rows)
-        same = pc.equal(pc.utf8_trim_whitespace(column), cell.strip()).fill_null(not cell.strip())
+        column = pc.utf8_trim_whitespace(table.column(position).take(rows)) if position else firsts
+        same = pc.equal(column, cell.strip()).fill_null(not cell.strip())
         rows = rows[as_bools(same.combine_chunks())]
     return rows
 

@@ -67,6 +67,7 @@ class Source:
     percent_columns: set[str] = field(default_factory=set)
     spellings: dict[str, dict[Level, Level]] = field(default_factory=dict)  # see Conventions
     done: float = 1.0
+    cells: Callable[[Any], Cells] = Cells  # of a column of its text
 
     def __post_init__(self) -> None:
         self._name = "standard input" if self.is_standard_input else repr(self.path.name)

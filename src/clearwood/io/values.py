@@ -17,6 +17,7 @@ from clearwood.errors import ClearwoodError, listing, option
 from clearwood.io.source import Source
 
 _OTHER = {".": ",", ",": ".", DAY_FIRST: MONTH_FIRST, MONTH_FIRST: DAY_FIRST}
+_UNITLESS = b"0123456789.,+-eE"
 
 
 class Notation:
@@ -95,7 +96,7 @@ class Notation:
                     f"points. If they are lists or codes, name them with {option('categorical')}.",
                     name,
                 )
-        if cells.plain_numbers is not None or not cells.joined.translate(None, b"0123456789.,+-eE"):
+        if cells.plain_numbers is not None or not cells.unusual.joined.translate(None, _UNITLESS):
             return
         units = numbers.UNIT.findall(cells.joined.decode())
         if len(set(units)) > 1 or ("%" in units and len(units) < cells.present.sum()):

@@ -5,12 +5,14 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from clearwood.arrays import Array, Bools
 
 _SAMPLE = 40  # spellings that stand for a column, before all of it is tried as numbers or dates
+_FEW = 300  # distinct cells in the rows that the sample is from, which are 400 or more
 _TRIED_FIRST = 100
 _IN_PLAIN_NUMBERS = frozenset("0123456789.+-eEinftyINFTY")
 _PRINTING_ASCII = bytes(range(33, 127))
@@ -39,6 +41,9 @@ class Cells:
     def __getitem__(self, row: int) -> str:
         return str(self.array[row].as_py())
 
+    def as_series(self) -> pd.Series:
+        return pd.Series(pd.arrays.ArrowExtensionArray(self.array), copy=False)
+
     @cached_property
     def joined(self) -> bytes:
         """All the cells end to end, in UTF-8: the quickest way to learn what none of them holds."""
@@ -48,8 +53,13 @@ class Cells:
         ends = np.frombuffer(offsets, np.int64, len(self) + 1, 8 * self.array.offset)
         return bytes(data[ends[0] : ends[-1]])
 
-    def starting_with(self, text: str) -> Self:
-        return type(self)(self.array.filter(pc.starts_with(self.array, text)))
+    @property
+    def unusual(self) -> "Cells":
+        """At least those cells that are not short decimals, such as -12.5 or 0,75."""
+        return self
+
+    def starting_with(self, text: str) -> "Cells":
+        return Cells(self.array.filter(pc.starts_with(self.array, text)))
 
     def hold(self, characters: str) -> bool:
         """Whether any cell has any of these characters."""
@@ -60,21 +70,40 @@ class Cells:
                 return True
         return any(character.encode() in self.joined for character in characters)
 
+    @property
+    def may_be_phrases(self) -> bool:
+        """Whether any cell has a space, or a character beyond ASCII."""
+        return self.plain_numbers is None and (self.hold(" ") or not self.unusual.joined.isascii())
+
     @cached_property
     def present(self) -> Bools:
         return as_bools(self.array.is_valid())
 
+    def _at(self, rows: Array) -> Any:
+        """The cells of these rising rows, in Arrow, less the missing ones."""
+        return self.array.take(rows).drop_null()
+
     @cached_property
-    def sample(self) -> list[str]:
-        """A few distinct spellings, from all along the column."""
-        filled = len(self) - self.array.null_count
+    def _spread(self) -> Any:
+        """The distinct cells of a few hundred rows."""
+        filled = np.count_nonzero(self.present)
         step = max(1, filled // (10 * _SAMPLE))
         sparse = 2 * filled < len(self)
         rows = np.flatnonzero(self.present)[::step] if sparse else np.arange(0, len(self), step)
-        spread = self.array.take(rows).drop_null().unique()
+        spread = self._at(rows).unique()
         if not len(spread) and filled:  # its blanks recur at just that step
-            spread = self.array.drop_null()[:_SAMPLE].unique()
-        return list(spread[:: max(1, len(spread) // _SAMPLE)].to_pylist())
+            spread = self._at(np.flatnonzero(self.present)[:_SAMPLE]).unique()
+        return spread
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """A few distinct spellings, from all along the column."""
+        return list(self._spread[:: max(1, len(self._spread) // _SAMPLE)].to_pylist())
+
+    @property
+    def _each(self) -> Any:
+        """Each spelling at least once, in Arrow. Where they are few, that is quicker to search."""
+        return self._encoded.dictionary if len(self._spread) < _FEW else self.array
 
     @cached_property
     def _encoded(self) -> Any:
@@ -98,8 +127,8 @@ class Cells:
         """From a value for each spelling to one for each row, with NaN, NaT or None between."""
         return np.concatenate([values, np.full(1, None, values.dtype)])[self.codes]
 
-    def respelled(self, spellings: Iterable[str | None]) -> Self:
-        return type(self)(Cells(list(spellings)).array.take(self._encoded.indices))
+    def respelled(self, spellings: Iterable[str | None]) -> "Cells":
+        return Cells(Cells(list(spellings)).array.take(self._encoded.indices))
 
     @cached_property
     def plain_numbers(self) -> Array | None:
@@ -109,30 +138,36 @@ class Cells:
             return None
         return values
 
-    def stripped(self) -> Self:
-        if self.plain_numbers is not None or not self.joined.translate(None, _PRINTING_ASCII):
-            return self
-        return type(self)(pc.utf8_trim_whitespace(self.array))
+    def with_commas(self) -> Array | None:
+        """As `plain_numbers`, where a comma may stand for the point."""
+        pointed = Cells(pc.replace_substring(self.array, ",", ".")) if self.hold(",") else self
+        return pointed.plain_numbers
 
-    def without(self, missing: Any) -> Self:
+    def stripped(self) -> "Cells":
+        if self.plain_numbers is not None:
+            return self
+        if not Cells(each := self._each).joined.translate(None, _PRINTING_ASCII):
+            return self
+        if (trimmed := pc.utf8_trim_whitespace(each)).equals(each):
+            return self
+        return Cells(trimmed if each is self.array else trimmed.take(self._encoded.indices))
+
+    def without(self, missing: Any) -> "Cells":
         """With null for each cell that is among ``missing``, an Arrow array."""
-        if (
-            len(self.sample) < _SAMPLE
-            and not pc.is_in(self._encoded.dictionary, missing).true_count
-        ):
-            return self  # few spellings, which are quicker to search than the rows
-        found = pc.is_in(self.array, missing)
-        return type(self)(pc.if_else(found, None, self.array)) if found.true_count else self
+        if not (found := pc.is_in(each := self._each, missing)).true_count:
+            return self
+        found = found if each is self.array else found.take(self._encoded.indices)
+        return Cells(pc.if_else(found, None, self.array))
 
     def among(self, texts: Any) -> list[str]:
         """Those of ``texts``, an Arrow array, that some cell is."""
-        return sorted(self.array.filter(pc.is_in(self.array, texts)).unique().to_pylist())
+        return sorted(self._each.filter(pc.is_in(self._each, texts)).unique().to_pylist())
 
     def matching(self, pattern: str) -> Bools:
         return as_bools(pc.match_substring_regex(self.array, pattern))
 
-    def where(self, rows: Bools) -> Self:
-        return type(self)(self.array.filter(rows))
+    def where(self, rows: Bools) -> "Cells":
+        return Cells(self.array.filter(rows))
 
     def converted(self, kind: Any) -> Array | None:
         """The cells as Arrow reads this type, or None unless it can read them all."""
@@ -148,4 +183,5 @@ class Cells:
 def as_bools(truths: Any) -> Bools:
     """Arrow's Booleans in NumPy, with null as false."""
     filled = truths.fill_null(False) if truths.null_count else truths
-    return np.asarray(filled.to_numpy(zero_copy_only=False))
+    bits, start = np.frombuffer(filled.buffers()[1] or b"", np.uint8), filled.offset
+    return np.unpackbits(bits, count=start + len(filled), bitorder="little")[start:].view(bool)

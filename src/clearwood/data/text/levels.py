@@ -111,6 +111,13 @@ def merges(counts: Any, spellings: Any) -> dict[str, str]:
     return found
 
 
+def merges_in(cells: Cells) -> dict[str, str]:
+    spellings = cells.spellings
+    if len(set(map(folded, spellings))) == len(spellings):  # which saves counting the rows
+        return {}
+    return merges(np.bincount(cells.codes)[: len(spellings)], spellings)
+
+
 def merges_text(name: str, merged: dict[str, str], spellings: Collection[str]) -> str:
     which = f"{listing(merged, 3)} into {listing(dict.fromkeys(merged.values()), 3)}"
     if may_be_personal(name, spellings):

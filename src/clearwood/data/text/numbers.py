@@ -77,16 +77,15 @@ def parse_numbers(cells: Cells, mark: str) -> NDArray[np.float64]:
         if cells.matching(rf"^-?([$€£]?{digits}|{digits} ?€)$")[cells.present].all():
             for sign in filter(cells.hold, group + "$€£ "):
                 plain = Cells(pc.replace_substring(plain.array, sign, ""))
-    if not plain.hold(group):
-        pointed = Cells(pc.replace_substring(plain.array, ",", ".")) if plain.hold(",") else plain
-        if pointed.plain_numbers is not None:
-            return pointed.plain_numbers
+    if not plain.hold(group) and (values := plain.with_commas()) is not None:
+        return values
     return cells.by_row(np.array([_number(cell, mark) for cell in cells.spellings], np.float64))
 
 
 def column_marks(cells: Cells) -> set[str]:
     """As `evident_marks`. Most columns show theirs at once; in others, all cells are looked at."""
-    return evident_marks(cells.sample[:3]) or evident_marks(
+    is_uniform = not len(cells.unusual) and not (cells.hold(".") and cells.hold(","))
+    return evident_marks(cells.sample[: None if is_uniform else 3]) or evident_marks(
         cells.where(~cells.matching(r"^-?(\d+|[1-9]\d{0,2}[.,]\d{3})$")).sample
     )
 
@@ -130,7 +129,7 @@ def are_codes(cells: Cells, values: NDArray[np.float64]) -> bool:
     if has_fractions(values):
         return False
     long = cells.where(large).spellings if (large := values >= 2**53).any() else ()
-    return bool(zero_padded(cells.starting_with("0").spellings)) or any(
+    return bool(zero_padded(cells.unusual.starting_with("0").spellings)) or any(
         cell.isdecimal() and f"{float(cell):.0f}" != cell for cell in long
     )
 
