@@ -35,17 +35,18 @@ def finished(
             index = fork.test.column
             name = training.sample.table.schema.names[index]
             column = schema.columns[schema.positions[name]]
-            values = sample.table.column(name)[sample.rows[part]]
+            values = sample.table.column(name)[sample.rows.take(part)]
             own, stops = training.codes(index, column, values), training.stops[index]
-            going = ~stops[own]
-            right = fork.right[own[going]]
-            sizes = np.bincount(right, cases[part[going]], 2)
+            going = ~stops.take(own)
+            going = slice(None) if going.all() else going
+            right = fork.right.take(own[going])
+            sizes = _by_side(cases.take(part[going]), right)
             if sizes.min() < least * (1 - 1e-9):
                 node = node.children[sizes.argmax()]
                 continue
             part, values = part[going], values[going]
             levels = training.codes(index, column, np.arange(float(len(column.levels))))
-            test, first = _test(column, values, right, sample.weights[part], fork.right[levels])
+            test, first = _test(column, values, right, sample.weights.take(part), fork.right[levels])
             unseen[len(tests)] = _unseen(test, values, stops[levels])
             searched = searched[~stops[codes[index, searched]]]
             went = fork.right[codes[index, searched]]
@@ -53,7 +54,7 @@ def finished(
         firsts.append(len(queue))
         saw_missing.append(test is not None and bool(np.isnan(values).any()))
         for side in () if test is None else (first, 1 - first):
-            queue.append((node.children[side], part[right == side], searched[went == side]))
+            queue.append((node.children[side], part.compress(right == side), searched[went == side]))
     nodes, pool = binary_nodes(schema, tests, firsts, saw_missing)
     counts, rows = np.zeros((len(nodes), sample.n_classes)), np.zeros(len(nodes))
     tree = Tree(schema=schema, nodes=nodes, pool=pool, counts=counts, rows=rows)
@@ -61,6 +62,10 @@ def finished(
     if amounts is None:
         return tree, None
     return tree, np.array([amounts[searched].sum(axis=0) for _, _, searched in queue])
+
+
+def _by_side(amounts: Floats, right: Bools) -> Floats:
+    return np.array([amounts.compress(side).sum() for side in (~right, right)])
 
 
 def _unseen(test: Condition, values: Floats, stopping: Bools) -> Unseen:
@@ -76,18 +81,17 @@ def _test(
 ) -> tuple[Condition, int]:
     """A condition that splits the rows as ``right`` does, and the side that satisfies it."""
     known = ~np.isnan(values)
-    sides = right[known]
-    if sides.all() or not sides.any():
-        return IsMissing(column, False), int(sides[0])
-    heavier = weights[right].sum() > weights[~right].sum()
-    missing_side = heavier if known.all() else right[~known][0]
+    below, above = known & ~right, known & right
+    if not below.any() or not above.any():
+        return IsMissing(column, False), int(above.any())
+    missing_side = _by_side(weights, right).argmax() if known.all() else right[known.argmin()]
     if column.kind is Kind.NOMINAL:
         first = int(level_sides.sum() * 2 < len(level_sides))
         levels = tuple(column.levels[code] for code in np.flatnonzero(level_sides == first))
         return OneOf(column, levels, bool(missing_side == first)), first
     if column.kind is Kind.ORDINAL:
         return OneOf(column, column.levels[: int((level_sides == 0).sum())], not missing_side), 0
-    low, high = values[known & ~right].max(), values[known & right].min()
+    low, high = values.compress(below).max(), values.compress(above).min()
     if column.kind is Kind.DATE:
         threshold = float(midpoints(np.array([low]), np.array([high]), np.array([True]))[0])
     else:

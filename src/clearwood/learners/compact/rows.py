@@ -11,13 +11,14 @@ from clearwood.arrays import Array, Bools, Floats
 from clearwood.data.binning import MAX_BINS, Binned, Edges, distinct, encode_column, quantile_edges
 from clearwood.data.inner import fingerprints
 from clearwood.data.sample import Sample
-from clearwood.data.schema import Column, Kind
+from clearwood.data.schema import Column, Kind, Schema
 from clearwood.data.table import Table
 from clearwood.learners.trees.grow import Growth, grow
 from clearwood.models.tree.node_tests import cuts_in_pool
 
 _MOST_ROWS = 400_000
 _LONG = 50_000  # distinct rows, from which they need no teacher and some can be held out
+_ROWS_AT_ONCE = 1024
 _MOST_COLUMNS = 100
 _SCREENING_TREES = 50
 _QUANTILES = 48
@@ -128,29 +129,33 @@ def _distinct(sample: Sample, rng: np.random.Generator) -> Sample:
         kept = rng.random(len(rows)) < chances
         rows, labels, cases = rows[kept], labels[kept], cases[kept]
         weights = (weights / chances)[kept]
-    table = Table(sample.table.schema, sample.table.values[rows], labels, cases)
-    return _with_columns(Sample(table, table.all_rows, weights), table.schema.neutral_order)
+    table = Table(*_cut(sample.table, rows, sample.schema.neutral_order), labels, cases)
+    return Sample(table, table.all_rows, weights)
 
 
-def _with_columns(sample: Sample, columns: Array) -> Sample:
-    table = sample.table
+def _cut(table: Table, rows: Array, columns: Array) -> tuple[Schema, Floats]:
+    """Some rows and columns. Each column's values lie together, and are copied only once."""
     chosen = tuple(table.schema.columns[index] for index in columns)
-    schema = replace(table.schema, columns=chosen, named=False, left_out=())
-    values = np.asfortranarray(table.values[:, columns])
-    return replace(sample, table=replace(table, schema=schema, values=values))
+    values, rows = np.empty((len(rows), len(columns)), order="F"), rows.astype(np.intp)
+    if table.values.flags.f_contiguous:
+        for place, index in enumerate(columns):
+            table.values[:, index].take(rows, out=values[:, place], mode="clip")
+    else:
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            values[part] = table.values[rows[part]][:, columns]
+    return replace(table.schema, columns=chosen, named=False, left_out=()), values
 
 
 def _without_random_levels(sample: Sample) -> Sample:
     """Among many levels some grouping always fits the noise, and a teacher would learn it too.
 
     So a column whose levels differ by no more than chance keeps only whether it is missing.
+    The sample's values are changed in place.
     """
-    table, columns = sample.table, list(sample.table.schema.columns)
-    values = (
-        table.values.copy(order="K") if table.schema.level_counts.max() > _MANY_LEVELS else None
-    )
+    table, values, columns = sample.table, sample.table.values, list(sample.schema.columns)
     for index, column in enumerate(columns):
-        if values is not None and column.kind is Kind.NOMINAL and len(column.levels) > _MANY_LEVELS:
+        if column.kind is Kind.NOMINAL and len(column.levels) > _MANY_LEVELS:
             known = np.flatnonzero(~np.isnan(values[:, index]))
             counts = np.zeros((len(column.levels), sample.n_classes))
             cells = values[known, index].astype(np.intp), sample.labels[known]
@@ -158,8 +163,6 @@ def _without_random_levels(sample: Sample) -> Sample:
             counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
             if len(counts) > _MANY_LEVELS and not _differ(counts):
                 columns[index], values[known, index] = Column(column.name, Kind.NUMERIC), 0.0
-    if values is None:
-        return sample
     schema = replace(table.schema, columns=tuple(columns))
     return replace(sample, table=replace(table, schema=schema, values=values))
 
@@ -197,7 +200,9 @@ def _screened(sample: Sample, rng: np.random.Generator) -> Sample:
     binned, importance = Binned.by_quantiles(sample, _QUANTILES), np.zeros(width)
     for _ in range(_SCREENING_TREES):
         importance += grow(bootstrap(sample, rng), growth, rng, binned).importances
-    return _with_columns(sample, np.sort(np.argsort(-importance, kind="stable")[:_MOST_COLUMNS]))
+    kept = np.sort(np.argsort(-importance, kind="stable")[:_MOST_COLUMNS])
+    schema, values = _cut(sample.table, sample.table.all_rows, kept)
+    return replace(sample, table=replace(sample.table, schema=schema, values=values))
 
 
 def _edges(sample: Sample, rng: np.random.Generator) -> Edges:
@@ -205,8 +210,10 @@ def _edges(sample: Sample, rng: np.random.Generator) -> Edges:
 
     The pilot has bins too. On a clean table it is grown again with finer ones around its cuts.
     """
+    # Uneven weights would need a far slower sort, and a long table has rows enough in every bin.
+    weights = np.ones(len(sample)) if len(sample) > _LONG else sample.weights
     values = {
-        index: distinct(sample.column(index), sample.weights)
+        index: distinct(sample.table.values[:, index], weights)
         for index, column in enumerate(sample.table.schema.columns)
         if column.kind is not Kind.NOMINAL
     }

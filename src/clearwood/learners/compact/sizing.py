@@ -4,6 +4,7 @@ On a short table a penalty for each leaf stands in for what a leaf gains by chan
 with the rows that a leaf's test is chosen on, so on a long table no constant would do.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -20,6 +21,7 @@ from clearwood.models.tree.model import Tree
 
 _ONE_IN = 5  # rows that are held out
 _STEP = 1.2  # from one size that is tried to the next
+_AMPLE = 2  # times the leaves of a pruning that is looked for
 _LEAST_GAIN = 2.0  # in rows: the greedy tree makes no split that gains less
 _CLOSE = 0.009  # of the rows: how much less accurate than the best size a smaller one may be
 _SHORT = 64  # the most leaves, unless accuracy needs more
@@ -51,7 +53,7 @@ class Holdout:
         """The best pruning under ``loss`` at each of a range of sizes, on the held-out rows."""
         tree, most = self.tree, min(self.tree.size, MOST_LEAVES)
         budgets = np.unique(np.geomspace(1, most, int(np.log(most) / np.log(_STEP)) + 2).round())
-        own, free = loss.of_leaves(tree.counts), np.zeros(len(tree.schema.columns))
+        own = loss.of_leaves(tree.counts)
         smoothed = tree.counts + tree.shares[tree.parents.clip(0)]
         by_node = np.array(
             [
@@ -61,9 +63,26 @@ class Holdout:
                 (self.held * Loss(regrets).by_class(tree.counts)).sum(axis=1),
             ]
         )
-        kept = [best_pruning(tree.nodes, own, free, np.zeros(int(most)))[1] for most in budgets]
-        leaves, *scores = np.array([by_node @ (each == 1) for each in kept]).T
+        found = [by_node[:, ends].sum(axis=1) for ends in _prunings(tree, own, budgets[::-1])]
+        leaves, *scores = np.array(found[::-1]).T
         return SizeCurve(leaves.astype(int), *scores)
+
+
+def _prunings(tree: Tree, losses: Floats, budgets: Array) -> Iterator[Array]:
+    """For each of some falling numbers of leaves, those of the pruning that loses least.
+
+    Most of a large tree fits only noise, so each is looked for within a pruning of ample size.
+    """
+    nodes, places, free = tree.nodes, np.arange(len(losses)), np.zeros(len(tree.schema.columns))
+    larger: list[tuple[Array, Array]] = []
+    for most in budgets.astype(int):
+        while larger and len(larger[0][0]) >= 2 * _AMPLE * most:
+            nodes, places = larger.pop(0)
+        under = best_pruning(nodes, losses[places], free, np.zeros(most))[1]
+        yield places[under == 1]
+        kept = nodes[under > 0]
+        kept["first"] = (np.cumsum(under > 0)[kept["first"]] - 1) * (under[under > 0] > 1)
+        larger.append((kept, places[under > 0]))
 
 
 @dataclass(frozen=True)
