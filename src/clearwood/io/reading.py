@@ -151,9 +151,18 @@ def read_file(
         if own_target and target is None:
             inference.target = source.target
         frame = inference.frame(block)
+    del block
+    _release_memory()
     remarks = source.notes.take(), source.warnings.take()
     (conventions := source.conventions()).attach(frame)
     return Reading(frame, *remarks, source.target, conventions)
+
+
+def _release_memory() -> None:
+    """Arrow keeps what it has freed, which NumPy cannot use."""
+    import pyarrow as pa
+
+    pa.default_memory_pool().release_unused()
 
 
 def read_batches(

@@ -46,7 +46,9 @@ def finished(
                 continue
             part, values = part[going], values[going]
             levels = training.codes(index, column, np.arange(float(len(column.levels))))
-            test, first = _test(column, values, right, sample.weights.take(part), fork.right[levels])
+            test, first = _test(
+                column, values, right, sample.weights.take(part), fork.right[levels]
+            )
             unseen[len(tests)] = _unseen(test, values, stops[levels])
             searched = searched[~stops[codes[index, searched]]]
             went = fork.right[codes[index, searched]]
@@ -54,7 +56,9 @@ def finished(
         firsts.append(len(queue))
         saw_missing.append(test is not None and bool(np.isnan(values).any()))
         for side in () if test is None else (first, 1 - first):
-            queue.append((node.children[side], part.compress(right == side), searched[went == side]))
+            queue.append(
+                (node.children[side], part.compress(right == side), searched[went == side])
+            )
     nodes, pool = binary_nodes(schema, tests, firsts, saw_missing)
     counts, rows = np.zeros((len(nodes), sample.n_classes)), np.zeros(len(nodes))
     tree = Tree(schema=schema, nodes=nodes, pool=pool, counts=counts, rows=rows)
