@@ -6,6 +6,7 @@ python -m benchmarks.explaining copies [FOLDS]
 
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from sklearn.metrics import roc_auc_score
 
 import clearwood as cw
 from benchmarks.tables import folded_tables, large_table, one_hot, synthetic
-from benchmarks.timing import best_time, show_ratio
+from benchmarks.timing import Race, best_of_turns, show_ratio
 
 
 def for_shap(forest):
@@ -36,7 +37,8 @@ def for_shap(forest):
     return {"trees": trees}
 
 
-def shapley(count=200):
+def headlines(count=50):
+    """Forests of ten trees on so many rows, once their values are seen to be shap's."""
     import shap
 
     tables = {name: large_table(name) for name in ("adult", "letter")}
@@ -44,11 +46,19 @@ def shapley(count=200):
         X = np.asarray(one_hot(X), np.float64)
         for depth in 6, None:
             forest = cw.RandomForestClassifier(n_estimators=10, max_depth=depth).fit(X, y).model_
-            peer, rows = shap.TreeExplainer(for_shap(forest)), X[:count]
-            ours, found = best_time(lambda f=forest, x=rows: cw.contributions(f, x))
-            theirs, wanted = best_time(lambda p=peer, x=rows: p.shap_values(x), 2)
-            apart = np.abs(found.iloc[:, :-1].to_numpy() - wanted).max()
-            show_ratio(f"{name}, depth {depth}, apart by {apart:.0e}", ours, "shap", theirs)
+            peer = shap.TreeExplainer(for_shap(forest))
+            rows = X[: count * (20 if depth else 1)]
+            sides = partial(cw.contributions, forest), peer.shap_values
+            found, wanted = (side(rows[:5]) for side in sides)
+            np.testing.assert_allclose(found.iloc[:, :-1], wanted, atol=1e-6)
+            ours, theirs = best_of_turns(*(partial(side, rows) for side in sides), turns=2)
+            work = f"Shapley values, {name}, {f'depth {depth}' if depth else 'full'}"
+            yield Race(work, ours, "shap", theirs)
+
+
+def shapley(count=50):
+    for race in headlines(count):
+        show_ratio(*race)
 
 
 def copies(repeats=3):

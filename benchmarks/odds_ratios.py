@@ -1,6 +1,6 @@
 """How often a card's 95% intervals hold the true odds ratios of its own lines.
 
-    python benchmarks/odds_ratios.py [TABLES]
+    python -m benchmarks.odds_ratios [TABLES]
 
 The truth for a card is logistic regression on its lines in the population: statsmodels fits it to
 the true risks of 40,000 fresh rows. "Usual" is statsmodels' interval on the training rows, which
@@ -97,4 +97,6 @@ def summary(lines: pd.DataFrame) -> pd.DataFrame:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    print(summary(simulated(int(sys.argv[1]) if sys.argv[1:] else 40)).round(3).to_string())
+    found = simulated(int(sys.argv[1]) if sys.argv[1:] else 40)
+    whole = found.assign(truth="all", rows=0, columns=0)
+    print(summary(pd.concat([found, whole])).round(3).to_string())

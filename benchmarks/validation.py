@@ -14,10 +14,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 from scipy.special import expit, logit, ndtri
 
 import clearwood as cw
 from benchmarks.risk import risk_tables
+from benchmarks.timing import Race, best_of_turns, show_ratio
 from clearwood.data.encode import encode
 from clearwood.data.sample import Sample
 from clearwood.learners.profiling import profiled
@@ -250,20 +253,32 @@ def overlap(X, conditions, inside):
     return (found & inside).sum() / (found | inside).sum()
 
 
-def review():
-    """A million scored rows from a file, with segments and a report, beside a card's fit."""
+def headlines(turns=2):
+    """A million scored rows, reviewed with their segments, beside the fit of a card to them."""
+    rng = np.random.default_rng(6)
+    X, y, _ = scored_table(1_000_000, rng, 12)
+    y |= (X["x1"] > 55) & (X["x2"] == "b") & (rng.random(len(y)) < X["risk"])
+    X, columns = X.round(4).assign(risk=X["risk"]), X.columns.drop("risk")  # every risk differs
+    calls = (
+        lambda rows=None: cw.validate("risk", X[:rows], y[:rows]),
+        lambda rows=None: cw.ScorecardClassifier().fit(X[columns][:rows], y[:rows]),
+    )
+    for call in calls:  # so that neither pays for imports
+        call(5_000)
+    ours, card = best_of_turns(*calls, turns=turns)
+    yield Race("Review a million scored rows, in Python", ours, "a card's fit", card)
     with tempfile.TemporaryDirectory() as folder:
-        data, page = str(Path(folder, "scored.csv")), str(Path(folder, "review.html"))
-        rng = np.random.default_rng(6)
-        for _ in range(20):
-            X, y, _ = scored_table(50_000, rng, 12)
-            y |= (X["x1"] > 55) & (X["x2"] == "b") & (rng.random(len(y)) < X["risk"])
-            X = X.round(4).assign(risk=X["risk"], default=y.astype(int))  # every risk differs
-            X.to_csv(data, index=False, mode="a", header=not Path(data).exists())
+        data = str(Path(folder, "scored.csv"))
+        csv.write_csv(pa.Table.from_pandas(X.assign(default=y.astype(int))), data)
         fit = ["fit", data, "-t", "default", "--ignore", "risk", "-l", "scorecard", "--no-estimate"]
-        judge = ["validate", data, "-t", "default", "--score", "risk", "--report", page]
-        (card, _), (own, megabytes) = _run(fit), _run(judge)
-        print(f"Review {own:.1f} s, {megabytes:.0f} MB; card {card:.1f} s; ratio {own / card:.2f}")
+        judge = ["validate", data, "-t", "default", "--score", "risk"]
+        ours, card = np.min([[_run(each)[0] for each in (judge, fit)] for _ in range(turns)], 0)
+    yield Race("Review a million scored rows, by command", ours, "a card's fit", card)
+
+
+def review():
+    for race in headlines():
+        show_ratio(*race)
 
 
 def _run(command):
