@@ -35,9 +35,6 @@ class Choice:
             chose += f", since nothing else keeps to {settings}"
         if not self.rows:
             return [f"{chose}. There are too few rows to compare models on held-out ones."]
-        held = f"{self.rows:,} held-out rows"
-        if not self._is_clear(GUESSING):
-            return [f"{chose}. On {held} it did not clearly beat guessing.", self._gain()]
         if rival is not None:
             chose += f" over {_NOUNS[rival]}"
             if self.by_size:
@@ -45,7 +42,8 @@ class Choice:
             elif not self._is_clear(rival):
                 chose += ", by a lead that chance could explain"
         scores = scores_text(self.scores[self.chosen], self.scores.get(rival or ""))
-        return [f"{chose}. On {held} it had {scores}.", self._gain()]
+        doubt = "" if self._is_clear(GUESSING) else " That did not clearly beat guessing."
+        return [f"{chose}. On {self.rows:,} held-out rows it had {scores}.{doubt}", self._gain()]
 
     def _is_clear(self, over: str) -> bool:
         return any(low > 0 for _, low, _ in self.leads[over].values())
@@ -55,14 +53,16 @@ class Choice:
         gains, is_clear = [], False
         for name, (lead, _, high) in self.leads[BLACK_BOX].items():
             metric, like = METRICS[name], self.scores[BLACK_BOX][name]
-            if lead < 0 and (text := metric.difference_text(-lead, like)) != metric.difference_text(
-                0, like
-            ):
-                gains.append(f"{text} in {metric.title}")
+            gain, nothing = (metric.difference_text(each, like) for each in (-lead, 0))
+            if lead < 0 and gain != nothing:
+                gains.append(f"{gain} in {metric.title}")
                 is_clear |= high < 0
-        gain = " and ".join(gains) or "nothing"
-        doubt = ", which chance could explain" if gains and not is_clear else ""
-        return f"A quick black box gained {gain}{doubt}; a tuned one may gain more."
+        if not is_clear and not self._is_clear(GUESSING):
+            return "A quick black box was not clearly better."
+        if not gains:
+            return "A quick black box gained nothing, though a tuned one might."
+        doubt = "" if is_clear else ", which chance could explain"
+        return f"A quick black box gained {' and '.join(gains)}{doubt}; a tuned one may gain more."
 
     def grid(self) -> Grid:
         metrics = [METRICS[name] for name in self.scores[self.chosen]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -22,10 +23,14 @@ def holdout(sample: Sample, rng: np.random.Generator) -> tuple[Sample, Sample] |
     if cases.sum() < _FEWEST_CASES or np.sort(cases)[-2] < _FEWEST_OF_CLASS:
         return None
     groups = None if sample.groups is None else sample.groups[sample.rows]
-    if sample.times is not None and _have_classes(latest := _latest(sample, groups)):
-        return latest
-    pairs = inner_folds(sample, _PARTS, rng) if groups is None else _by_groups(sample, groups, rng)
-    return next(filter(_have_classes, pairs), None)
+    pairs = chain(
+        [] if sample.times is None else [_latest(sample, groups)],
+        inner_folds(sample, _PARTS, rng) if groups is None else _by_groups(sample, groups, rng),
+    )
+    for training, held in pairs:
+        if min(np.count_nonzero(part.class_totals) for part in (training, held)) > 1:
+            return _with_own_cases(training, sample), _with_own_cases(held, sample)
+    return None
 
 
 def _real(sample: Sample) -> Sample:
@@ -61,5 +66,10 @@ def _pair(sample: Sample, training: Bools, held: Bools) -> tuple[Sample, Sample]
     return sample.reweighted(sample.weights * training), sample.reweighted(sample.weights * held)
 
 
-def _have_classes(pair: tuple[Sample, Sample]) -> bool:
-    return all(np.count_nonzero(part.class_totals) > 1 for part in pair)
+def _with_own_cases(part: Sample, whole: Sample) -> Sample:
+    """A row that counts several cases may have been divided, and then counts only its share."""
+    if whole.table.cases is None:
+        return part
+    shares = part.weights / whole.weights[whole.rows.searchsorted(part.rows)]
+    cases = np.bincount(part.rows, (part.cases * shares).round(9), len(whole.table))
+    return replace(part, table=replace(part.table, weights=cases))

@@ -14,6 +14,7 @@ from clearwood.learners.auto.judge import Judge
 from clearwood.learners.ensembles.forest import Forest
 from clearwood.learners.learner import Learner, generator, learn
 from clearwood.metrics import METRICS, Predictions
+from clearwood.metrics.intervals import FEW_CASES
 from clearwood.models.choice import BLACK_BOX, CARD, GUESSING, RULES, Choice
 from clearwood.models.decision import Decision
 from clearwood.parallel import run_jobs
@@ -28,7 +29,6 @@ class _Outcome(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    training: Sample
     held: Sample
     judge: Judge
     outcomes: Mapping[str, _Outcome]  # by learner, and for the forest
@@ -48,7 +48,7 @@ class Trial:
         jobs[BLACK_BOX] = _FOREST, training
         shared = held, int(rng.integers(2**63))
         found = run_jobs(_tested, shared, [*jobs.values()], label="Choosing", n_jobs=n_jobs)
-        return cls(training, held, judge, dict(zip(jobs, found, strict=True)))
+        return cls(held, judge, dict(zip(jobs, found, strict=True)))
 
     @cached_property
     def tested(self) -> dict[str, Predictions]:
@@ -87,28 +87,22 @@ class Trial:
         return Choice(
             chosen=ranking[0],
             barred=barred,
-            rows=round(float(self._cases.sum())),
+            rows=round(float(self.held.cases.sum())),
             runner_up=rival,
             by_size=rival is not None and judge.advantage(chosen, tested[rival])[0] <= 0,
             scores={name: judge.scores(each) for name, each in tested.items()},
             leads={name: judge.leads(chosen, x) for name, x in tested.items() if x is not chosen},
         )
 
-    @cached_property
-    def _cases(self) -> Floats:
-        """Of each held-out row. The rest of those that it counts are among the training rows."""
-        held, training = self.held, self.training
-        trained = np.bincount(training.rows, training.weights, len(held.table))[held.rows]
-        return np.asarray(held.cases * held.weights / (held.weights + trained))
-
     def _predictions(self, probabilities: Floats) -> Predictions:
         held = self.held
         decided = Decision(held.costs).decide(held.schema, probabilities)
         predictions = Predictions.of(held.labels, decided, probabilities, held.weights)
         if held.groups is not None:
-            units = np.unique(held.groups[held.rows], return_inverse=True)[1]
-            return replace(predictions, units=units)
-        return predictions if held.table.cases is None else replace(predictions, cases=self._cases)
+            groups, units = np.unique(held.groups[held.rows], return_inverse=True)
+            if len(groups) >= FEW_CASES:  # fewer give no variance to speak of
+                return replace(predictions, units=units)
+        return predictions if held.table.cases is None else replace(predictions, cases=held.cases)
 
 
 def _with_words(card: Learner | None, training: Sample) -> Sample:
