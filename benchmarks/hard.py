@@ -5,10 +5,27 @@ python -m benchmarks.hard [LEARNER ...] [--folder hard|text|suite] [--results FI
 With auto, compact and scorecard, the usual three, it also gives auto's cost as a ratio.
 """
 
+from functools import partial
+
 import pandas as pd
 
-from benchmarks.risk import arguments, run, show
-from benchmarks.tables import DATA
+from benchmarks.risk import arguments, estimator_of, run, show
+from benchmarks.tables import DATA, folded_tables
+from benchmarks.timing import Race, best_of_turns
+
+_TIMED = {"risk": ("credit-g", "telco-churn"), "hard": ("segment", "spambase")}
+
+
+def headlines():
+    """Auto beside the slower of the default tree and the card."""
+    for folder, names in _TIMED.items():
+        ours = theirs = 0.0
+        for X, y, _ in map(folded_tables(folder).get, names):
+            fits = (partial(estimator_of(x).fit, X, y) for x in ("auto", "compact", "scorecard"))
+            auto, *others = best_of_turns(*fits, turns=2)
+            ours, theirs = ours + auto, theirs + max(others)
+        yield Race(f"Auto on two {folder} tables", ours, "tree or card", theirs)
+
 
 if __name__ == "__main__":
     parser = arguments(__doc__, ["auto", "compact", "scorecard"])

@@ -1,6 +1,7 @@
 """The choice among a tree, a card and rules, on tables whose best model is known."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,12 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 import clearwood as cw
-from benchmarks.risk import run
+from benchmarks.risk import run as run_benchmark
 from clearwood.data.encode import encode
 from clearwood.data.inner import thinned
 from clearwood.data.sample import Sample
+from clearwood.learners.auto.trial import Trial
+from clearwood.workflow import advising
 from tests.exports.engines import assert_agrees
 
 
@@ -163,6 +166,58 @@ def test_tiny_tables_and_rare_classes(labels):
     json.dumps(auto.model_.to_dict(), allow_nan=False)
 
 
+def visits(patients=60):
+    """Five nearly equal rows of each patient, whose class is drawn at random."""
+    patient, rng = np.arange(5 * patients) // 5, np.random.default_rng(1)
+    X = numbers(patients).iloc[patient].reset_index(drop=True) + numbers(len(patient), seed=2) / 100
+    return X.assign(patient=patient), (rng.random(patients) < 0.5)[patient]
+
+
+@pytest.mark.filterwarnings("ignore::clearwood.ClearwoodWarning")
+@pytest.mark.parametrize("role", ["groups", "time"])
+def test_the_held_out_rows_heed_groups_and_time(role):
+    X, y = visits()
+    flattered, model = (
+        cw.fit(X, y, learner="auto", estimate=False, **{option: "patient"}).model
+        for option in ("ignore", role)
+    )
+    assert flattered.choice.scores["black box"]["auc"] > 0.95
+    assert model.choice.scores["black box"]["auc"] < 0.8
+    exec(model.script(), module := {})
+    assert str(module["build"](X, y)) == str(model)
+
+
+@pytest.mark.filterwarnings("ignore::clearwood.ClearwoodWarning")
+def test_each_fold_of_an_estimate_holds_out_whole_groups(monkeypatch):
+    (X, y), shared, run = visits(), [], Trial.run
+
+    def watched(learners, training, held, *others):
+        shared.append(np.intersect1d(training.rows // 5, held.rows // 5).size)
+        return run(learners, training, held, *others)
+
+    monkeypatch.setattr(Trial, "run", watched)
+    cw.evaluate(cw.AutoClassifier(), X[["a", "b"]], y, groups=X["patient"], folds=2)
+    assert shared == [0, 0]
+
+
+def test_made_up_rows_vouch_for_nothing():
+    X, y = numbers(400), np.random.default_rng(1).random(400) < 0.15
+    resampled = cw.ResampledClassifier(cw.AutoClassifier(costs={True: 2}), method="smote")
+    choice = resampled.fit(X, y).model_.to_dict()["choice"]
+    assert choice["held_out_rows"] == pytest.approx(len(X) / 3, abs=1)
+    assert choice["black_box_gain"].keys() == {"auc", "cost"}
+    assert "did not clearly beat guessing" in str(resampled.model_)
+
+
+def test_counts_choose_as_repeated_rows_do():
+    X, y = summed(400)
+    rows = X[["a", "b"]].round().assign(y=y)
+    counted = rows.value_counts().reset_index()
+    first = cw.AutoClassifier().fit(rows[["a", "b"]], rows["y"]).model_
+    second = cw.AutoClassifier().fit(counted[["a", "b"]], counted["y"], counted["count"]).model_
+    assert first.choice.sentences()[0] == second.choice.sentences()[0]
+
+
 def test_an_edit_drops_what_was_measured_before_it():
     X, y = summed(300)
     edited = cw.edit(cw.AutoClassifier(min_samples_leaf=40).fit(X, y), X, y, drop=["a"])
@@ -197,10 +252,32 @@ def test_fit_gives_a_tree_and_says_when_a_card_is_clearly_better(table, advised)
     assert ("learner='auto'" in str(fitted)) == bool(fitted.to_dict()["advice"]) == advised
 
 
+def test_advice_needs_no_card_where_no_model_could_do_better(monkeypatch):
+    monkeypatch.setattr(advising, "learn", lambda *_: pytest.fail("a card was fitted"))
+    X = numbers(2000, 2) > 0
+    y = (X["a"] & X["b"]) ^ (np.random.default_rng(1).random(len(X)) < 0.2)
+    assert cw.fit(X, y).advice is None
+
+
+@pytest.mark.slow
+def test_advice_on_a_long_table_comes_from_some_rows_of_each_class(monkeypatch):
+    monkeypatch.setattr(advising, "_MOST_TRAINED", 600)
+    monkeypatch.setattr(advising, "_MOST_TESTED", 1500)
+    X = numbers(10_500, 12)
+    advice = cw.fit(X, X.sum(axis=1) > 5).advice
+    assert 1000 < int(re.search(r"same (\S+) held-out", advice)[1].replace(",", "")) <= 1500
+
+
+@pytest.mark.slow
+def test_no_card_is_advised_that_cannot_keep_a_direction():
+    X = numbers(200)
+    assert cw.fit(X, np.digitize(X.sum(axis=1), [-1, 1]), rising="a").advice is None
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("folder", "least"), [("risk", 0.826), ("hard", 0.87)])
 def test_the_public_tables(public_data, folder, least):
-    results = run(["auto"], folder=folder)
+    results = run_benchmark(["auto"], folder=folder)
     assert results.iloc[:, 3].mean() >= least
     assert results["size"].max() <= 40
 
