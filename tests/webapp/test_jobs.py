@@ -67,6 +67,7 @@ def test_from_an_upload_to_a_script_that_rebuilds_the_model(bench, tmp_path):
     setup = handle.session.setup
     assert (setup.event, setup.groups, setup.kinds) == ("yes", "customer", {"branch": "nominal"})
     expect(page.locator("#score-own")).to_contain_text("0.500")
+    expect(page.locator(".standing")).to_contain_text(["behind, beyond chance"] * 2)  # in words
 
     press(page, "Versions", "tab")
     page.get_by_label("Name for the current model").fill("nothing")

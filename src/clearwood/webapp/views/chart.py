@@ -40,7 +40,7 @@ class Chart:
 
     @property
     def top_rate(self) -> float:
-        return min(1.0, 1.35 * max((line.rate or 0 for line in self.lines), default=0)) or 1.0
+        return min(1.2, 1.35 * max((line.rate or 0 for line in self.lines), default=0)) or 1.0
 
     @property
     def top_rows(self) -> float:
