@@ -163,8 +163,10 @@ def test_words_of_free_text_are_shown_added_and_dropped(bench):
     rng = np.random.default_rng(0)
     words = ["free", "lunch", "today", "call", "me", "prize", "home", "soon", "the", "at", "we"]
     messages = [" ".join(rng.choice(words, 8)) for _ in range(600)]
-    table = pd.DataFrame({"message": messages, "spam": ["free" in each for each in messages]})
-    page, handle = bench(table, "spam", model="card", text=["message"])
+    risks = [0.05 + 0.6 * ("free" in each) + 0.3 * ("lunch" in each) for each in messages]
+    table = pd.DataFrame({"message": messages, "spam": rng.random(600) < risks})
+    page, handle = bench(table, "spam", model="empty card", text=["message"])
+    click(page, "button", 'Add message has "free"')
     expect(page.locator("#card")).to_contain_text('message has "free"')
     type_into(page, "Add a word", "lunch")
     expect(page.locator("#card")).to_contain_text('message has "lunch"')
