@@ -14,10 +14,11 @@ from sklearn.naive_bayes import MultinomialNB
 
 import clearwood as cw
 from clearwood.data.encode import encode
+from clearwood.data.inner import thinned
 from clearwood.data.sample import Sample
 from clearwood.learners.catalog import build
 from clearwood.learners.learner import generator, learn
-from clearwood.learners.words import step, vocabulary
+from clearwood.learners.words import step
 from clearwood.learners.words.choice import chosen_columns
 from clearwood.learners.words.regression import Outcomes, Regression
 from clearwood.learners.words.vocabulary import Vocabulary
@@ -138,12 +139,11 @@ def test_a_word_that_repeats_a_column_is_not_chosen():
         assert not chosen_columns(Sample.of(encode(X, y)), 40)
 
 
-def test_a_long_table_is_thinned_by_content_and_keeps_a_rare_class(monkeypatch):
-    monkeypatch.setattr(vocabulary, "_MOST_ROWS", 200)
+def test_a_long_table_is_thinned_by_content_and_keeps_a_rare_class():
     X, y = messages(1500, classes=3)
     kept = (y != "work") | (np.arange(len(y)) < 120)
     X, y = X[kept], y[kept]
-    some, backwards = (vocabulary.thinned(Sample.of(encode(X[::s], y[::s]))) for s in (1, -1))
+    some, backwards = (thinned(Sample.of(encode(X[::s], y[::s])), 200) for s in (1, -1))
     assert len(some) < 260
     assert np.bincount(some.labels)[2] > 0.8 * (y == "work").sum()
     assert np.allclose(some.class_totals, backwards.class_totals)

@@ -24,12 +24,18 @@ from clearwood.data.schema import Column
 from clearwood.data.table import Memo
 
 _HANDFUL, _RARE_SHARE = 5, 0.1
-_BLOCK_ROWS = 2**14  # of messages that are worked on together, to bound the memory
+_BLOCK_ROWS = 2**13  # of messages that are worked on together, to bound the memory
 
 
 def fewest_messages(messages: int) -> int:
     """Among so many, a pattern that fewer have is too rare to learn from or to name."""
     return min(_HANDFUL, math.ceil(_RARE_SHARE * messages))
+
+
+def _release_before(strings: Any) -> None:
+    """Arrow keeps the memory that it has freed, where NumPy cannot use it."""
+    if len(strings) >= _BLOCK_ROWS:
+        pa.default_memory_pool().release_unused()
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +85,14 @@ class Messages:
     def split(self) -> Split:
         """Made once for all the folds. It leaves out what even a tenth of the rows would."""
         least = fewest_messages(math.ceil(len(pd.unique(self.keys)) / 10))
-        return self._memo.get_or_build("split", lambda: Split(*count_all(self.strings, least)))
+
+        def build() -> Split:
+            _release_before(self.strings)
+            split = Split(*count_all(self.strings, least))
+            _release_before(self.strings)
+            return split
+
+        return self._memo.get_or_build("split", build)
 
     @property
     def words(self) -> Split:
@@ -95,9 +108,13 @@ class Messages:
                 return counts[:, [split.places[pattern] for pattern in patterns]]
         if len(strings := self.strings[rows]) > _BLOCK_ROWS:
             return vstack([self.counts(patterns, block) for block in self._blocks], "csr")
-        if len(strings) == _BLOCK_ROWS:  # Arrow would keep what each earlier block had used
-            pa.default_memory_pool().release_unused()
+        _release_before(strings)
         return count_given(strings, patterns)
+
+    def bits(self, patterns: Sequence[Pattern]) -> Array:
+        """Pattern x row, as `numpy.packbits` gives it: whether the row has the pattern."""
+        blocks = (self.counts(patterns, rows).T.astype(bool).toarray() for rows in self._blocks)
+        return np.hstack([np.packbits(block, axis=1) for block in blocks])
 
     def fill(self, values: Floats, columns: dict[int, Column]) -> None:
         """Write these columns, which are derived from the messages, into ``values``."""

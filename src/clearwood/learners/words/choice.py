@@ -18,11 +18,13 @@ from scipy.sparse import csc_array, csr_array, hstack
 from scipy.special import chdtri
 
 from clearwood.arrays import Array, Floats
+from clearwood.data.inner import thinned
 from clearwood.data.sample import Sample
 from clearwood.data.schema import Column, Kind
 from clearwood.learners.words.regression import Outcomes, Regression
-from clearwood.learners.words.vocabulary import Vocabulary, as_evidence, thinned
+from clearwood.learners.words.vocabulary import Vocabulary, as_evidence
 
+_MOST_ROWS = 20_000  # on which words are chosen; the others need not be split into all of theirs
 _RIDGE, _DAMPING = 1.0, 1.0  # on a chosen column's coefficient, and on a candidate's first step
 _SHORTLIST, _PATIENCE = 30, 4
 _FALSE_STARTS = 0.1  # among useless candidates, so many are expected to pass as the first
@@ -36,7 +38,7 @@ def chosen_columns(sample: Sample, most: int, *, filled_to: int = 0) -> list[Col
 
     They may be ``filled_to`` a larger number with those that tell most alone.
     """
-    sample = as_evidence(thinned(sample))
+    sample = as_evidence(thinned(sample, _MOST_ROWS))
     vocabularies = [Vocabulary.of(sample, name) for name in sample.schema.text_order]
     words, classes = sum(map(len, vocabularies)), np.count_nonzero(sample.class_totals)
     if not words or classes < 2:

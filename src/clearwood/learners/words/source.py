@@ -20,44 +20,53 @@ class WordSource(LocalSource):
     schema: Schema = field(kw_only=True)  # the sample's, and then the words
 
     @cached_property
-    def _holders(self) -> dict[str, Array]:
-        """By the name of a word's column: the places in the sample of the rows that have it."""
-        holders = {}
+    def _bits(self) -> dict[str, Array]:
+        """By the name of a word's column: a bit for each row of the table."""
+        bits: dict[str, Array] = {}
         for source, messages in self.sample.table.texts.items():
             own = {
                 c.name: c.pattern for c in self.schema.columns if c.pattern and c.source == source
             }
             if own:
-                counts = messages.counts(list(own.values()))[self.sample.rows].tocsc()
-                holders |= zip(own, np.split(counts.indices, counts.indptr[1:-1]), strict=True)
-        return holders
+                bits |= zip(own, messages.bits(list(own.values())), strict=True)
+        return bits
 
     def value_weights(self, name: str) -> tuple[Floats, Floats]:
-        if name not in self._holders:
+        if name not in self._bits:
             return super().value_weights(name)
-        has = self.sample.weights[self._holders[name]].sum()
-        return np.arange(2.0), np.array([max(self.sample.weights.sum() - has, 0), has])
+        has = np.unpackbits(self._bits[name])[self.sample.rows]
+        return np.arange(2.0), np.bincount(has, self.sample.weights, 2).astype(np.float64)
 
     def binned(self, axes: Sequence[Axis]) -> LocalRows:
         sample, widest = self.sample, max([255, *(axis.size - 1 for axis in axes)])
-        codes = np.empty((len(axes), len(sample)), np.min_scalar_type(widest))
-        kinds = pd.factorize(sample.weights / sample.cases)[0] * sample.n_classes + sample.labels
-        for line, axis in zip(codes, axes, strict=True):
-            if (holders := self._holders.get(self.schema.names[axis.column])) is None:
-                line[:] = axis.bins(sample.column(axis.column))
-            else:
-                line[:], line[holders] = axis.bins(np.arange(2.0))
-            if kinds.max() >= 2**62 // axis.size:
-                kinds = pd.factorize(kinds)[0]
-            kinds = kinds * axis.size + line
-        _, first, kinds = np.unique(kinds, return_index=True, return_inverse=True)
-        weights: Array = np.bincount(kinds, sample.weights)
-        cases: Array = np.bincount(kinds, sample.cases)
+        first, weights, cases = self._distinct(axes)
         are_same, blocks = np.array_equal(cases, weights), []
         for start in range(0, len(first), BLOCK_ROWS):
-            rows = first[part := slice(start, start + BLOCK_ROWS)]
+            places = first[part := slice(start, start + BLOCK_ROWS)]
+            codes = np.empty((len(axes), len(places)), np.min_scalar_type(widest))
+            for line, axis in zip(codes, axes, strict=True):
+                line[:] = self._bins(axis, sample.rows[places])
             own = None if are_same else cases[part]
-            blocks.append(
-                RowBlock(codes.take(rows, axis=1), sample.labels[rows], weights[part], own)
-            )
+            blocks.append(RowBlock(codes, sample.labels[places], weights[part], own))
         return LocalRows(blocks, self.n_jobs if len(blocks) > 1 else None)
+
+    def _distinct(self, axes: Sequence[Axis]) -> tuple[Array, Array, Array]:
+        """The place of the first of each set of equal rows, and the set's weight and cases."""
+        sample = self.sample
+        keys = pd.factorize(sample.weights / sample.cases, size_hint=1)[0]
+        keys = keys * sample.n_classes + sample.labels
+        for axis in axes:
+            if keys.max() >= 2**62 // axis.size:
+                keys = np.unique(keys).searchsorted(keys)
+            keys *= axis.size
+            keys += self._bins(axis, sample.rows)
+        order = keys.argsort(kind="stable")
+        keys.sort()
+        starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
+        weights, cases = (np.add.reduceat(x[order], starts) for x in (sample.weights, sample.cases))
+        return order[starts], weights, cases
+
+    def _bins(self, axis: Axis, rows: Array) -> Array:
+        if (bits := self._bits.get(self.schema.names[axis.column])) is None:
+            return axis.bins(self.sample.table.values[rows, axis.column])
+        return np.asarray(axis.bins(np.arange(2.0)).astype(np.uint8)[np.unpackbits(bits)[rows]])

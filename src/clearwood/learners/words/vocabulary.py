@@ -1,6 +1,6 @@
 """The patterns that enough of a sample's messages have, and the rows to judge them on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,11 +9,8 @@ from scipy.sparse import csc_array, csr_array
 
 from clearwood.arrays import Array
 from clearwood.data.free_text.patterns import Pattern
-from clearwood.data.inner import fingerprints
 from clearwood.data.messages import Split, fewest_messages
 from clearwood.data.sample import Sample
-
-_MOST_ROWS = 20_000  # on which words are chosen
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,25 +50,6 @@ class Vocabulary:
 
     def patterns(self, places: Array | None = None) -> tuple[Pattern, ...]:
         return self._split.named(self._places if places is None else self._places[places])
-
-
-def thinned(sample: Sample) -> Sample:
-    """Of a long table, enough rows to stand for it. The others need not be split into words."""
-    if len(sample) <= _MOST_ROWS:
-        return sample
-    contents = fingerprints(sample.table)[sample.rows]
-    groups = pd.factorize(contents + sample.labels.astype(np.uint64))[0]
-    first = np.unique(groups, return_index=True)[1]
-    labels, totals = sample.labels[first], sample.class_totals
-    weights: Array = np.bincount(groups, sample.weights)
-    cases: Array = np.bincount(groups, sample.cases)
-    # Half of the room is shared equally among the classes, so that a rare one keeps its rows.
-    shares = weights / totals.sum() + weights / totals[labels] / np.count_nonzero(totals)
-    chances = np.maximum(shares * _MOST_ROWS / 2, len(first) <= _MOST_ROWS).clip(max=1)
-    kept = np.flatnonzero(contents[first] / 2.0**64 <= chances)
-    table = sample.table.take(sample.rows[first[kept]])
-    table = replace(table, weights=cases[kept], weight_kind="counts")
-    return Sample(table, table.all_rows, (weights / chances)[kept])
 
 
 def as_evidence(sample: Sample) -> Sample:
