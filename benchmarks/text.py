@@ -17,6 +17,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.timing import Race
+
 PROGRAMS = {
     "card": """
 import clearwood as cw
@@ -66,17 +68,32 @@ def cost(program, path):
     return float(seconds), float(peak) / 1024
 
 
-def speed(rows=200_000):
+def costs(rows, names):
+    """By number of rows and program, for so many rows and for a tenth of them."""
     table, results = messages(rows), {}
     with tempfile.TemporaryDirectory() as folder:
         for size in rows // 10, rows:
             table[:size].to_csv(path := Path(folder, f"{size}.csv"), index=False)
             if not results:
                 cost(PROGRAMS["card"], path)  # compile the kernels
-            results |= {(size, name): cost(code, path) for name, code in PROGRAMS.items()}
+            results |= {(size, name): cost(PROGRAMS[name], path) for name in names}
+    return results
+
+
+def headlines(rows=200_000):
+    seconds = {key: each[0] for key, each in costs(rows, ["card", "tf-idf"]).items()}
+    ours, work = seconds[rows, "card"], f"A file of {rows:,} messages to a card"
+    yield Race(work, ours, "TF-IDF", seconds[rows, "tf-idf"])
+    yield Race(
+        f"{work}, beside 12 times a tenth", ours, "the limit", 12 * seconds[rows // 10, "card"]
+    )
+
+
+def speed(rows=200_000):
+    results = costs(rows, PROGRAMS)
     frame = pd.DataFrame(results, index=["seconds", "megabytes"]).T
     ratios = frame / frame.xs("tf-idf", level=1).reindex(frame.index, level=0)
-    print(frame.join(ratios, rsuffix=" / tf-idf's").round(2).to_string())
+    print(pd.concat([frame, ratios.add_suffix(" / tf-idf's")], axis=1).round(2).to_string())
     growth = results[rows, "card"][0] / results[rows // 10, "card"][0]
     print(f"Ten times the rows take {growth:.1f} times as long.")
 
@@ -87,9 +104,8 @@ def accuracy(learners):
 
     risk.LEARNERS.setdefault("bayes", ("clearwood", "NaiveBayesClassifier", {}))
     warnings.simplefilter("ignore")
-    risk.show(
-        risk.run(learners or ["scorecard-20", "scorecard", "additive", "bayes"], None, "text")
-    )
+    usual = ["scorecard-20", "scorecard", "additive", "bayes", "compact", "auto"]
+    risk.show(risk.run(learners or usual, None, "text"))
     peers = pd.read_csv(DATA / "text" / "peers.csv")
     print(peers.groupby("peer", sort=False)["accuracy"].mean().round(4).to_string())
 

@@ -234,6 +234,26 @@ def test_a_rare_words_points_are_shrunk_alike_by_a_fit_and_an_edit():
     assert after == pytest.approx(before, rel=0.1)
 
 
+@pytest.mark.parametrize("word", ["免费", "ฟรี", "무료"])
+def test_a_word_of_an_unspaced_script_is_shown_whole(word):
+    X, y = messages(150)
+    X["message"] = X["message"].str.replace("free", word)
+    assert f'message has "{word}"' in set(cw.C45Classifier().fit(X, y).model_.words["condition"])
+
+
+@pytest.mark.parametrize("kind", ["counts", "sampling"])
+def test_a_card_from_bits_is_the_card_from_columns(kind, monkeypatch):
+    monkeypatch.setattr("clearwood.data.messages._BLOCK_ROWS", 64)
+    X, y = messages(301)
+    X.loc[::7, "amount"] = np.nan
+    table = encode(X, y, np.arange(301) % 3 + 1, weight_kind=kind)
+    sample, learner = Sample.of(table, np.arange(20, 290)), build("scorecard")
+    from_bits = step.Worded(learner).fit(sample, generator(0))
+    from_columns = learner.fit(step.with_chosen_words(learner, sample), generator(0))
+    assert len(from_bits.words) >= 2
+    assert np.array_equal(from_bits.points(X), from_columns.points(X))
+
+
 def test_settings_say_what_is_text():
     X, y = messages(100)
     with pytest.warns(cw.ClearwoodWarning, match="Left out 'message'"):

@@ -55,7 +55,7 @@ def chosen_columns(sample: Sample, most: int, *, filled_to: int = 0) -> list[Col
         chosen = [*dict.fromkeys(chosen + _best(start.alone[:words], filled_to).tolist())]
     places, columns = np.array(chosen[: max(most, filled_to)], np.intp), []
     for each in vocabularies:
-        patterns = each.patterns(places[(places >= 0) & (places < len(each))])
+        patterns = each.spelt_out(places[(places >= 0) & (places < len(each))])
         columns += [Column.of_pattern(each.source, pattern) for pattern in patterns]
         places -= len(each)
     return [column for column in columns if column.name not in sample.schema.input_names]

@@ -1,6 +1,7 @@
 """The patterns that enough of a sample's messages have, and the rows to judge them on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.sparse import csc_array, csr_array
 
 from clearwood.arrays import Array
 from clearwood.data.free_text.patterns import Pattern
+from clearwood.data.free_text.tokens import UNSPACED, is_among
 from clearwood.data.messages import Split, fewest_messages
 from clearwood.data.sample import Sample
 
@@ -50,6 +52,27 @@ class Vocabulary:
 
     def patterns(self, places: Array | None = None) -> tuple[Pattern, ...]:
         return self._split.named(self._places if places is None else self._places[places])
+
+    def spelt_out(self, places: Array) -> list[Pattern]:
+        """The same, with a pair for each character of an unspaced script that only comes in it.
+
+        The two hold for the same rows, but the pair is a word that people can read.
+        """
+        patterns = list(self.patterns(places))
+        for at, pattern in enumerate(patterns):
+            if pattern.kind == "word" and is_among(pattern.value, UNSPACED):
+                has = self.counts[:, [places[at]]].toarray().ravel() > 0
+                shared = np.bincount(self.counts[has].indices, minlength=len(self))
+                alike = self.patterns(
+                    np.flatnonzero((shared == has.sum()) & (shared == self._rows_with))
+                )
+                pairs = (x for x in alike if x.kind == "pair" and pattern.value in x.value.split())
+                patterns[at] = next(pairs, pattern)
+        return list(dict.fromkeys(patterns))
+
+    @cached_property
+    def _rows_with(self) -> Array:
+        return np.bincount(self.counts.indices, minlength=len(self))
 
 
 def as_evidence(sample: Sample) -> Sample:
