@@ -4,20 +4,20 @@ A column's *code* is 0 where it is missing, and otherwise 1 + its *key*: the lev
 number of the value's bin. A column with too many keys for a byte has a sorted list instead.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from clearwood.arrays import Array, Floats
+from clearwood.arrays import Array, Bools, Floats
 from clearwood.data.sample import Sample
 from clearwood.data.schema import Column, Schema
 from clearwood.data.table import Table
 from clearwood.kernels import binning
 from clearwood.kernels.sorting import LOW_HALF, MISSING_RANK
-from clearwood.parallel import checkpoint
+from clearwood.parallel import run_jobs, showing_progress
 
 MAX_BINS = 255
 
@@ -135,58 +135,71 @@ class Binned:
     codes: Array  # by column and row of the table
     lists: dict[int, Array]  # by column, in place of its codes: key << 32 | row, rising
     exact: bool = False  # whether a cut can fall between any two values
+    complete: Bools | np.bool_ = np.False_  # by column: known to have codes, none of which is 0
 
     @classmethod
-    def of(cls, sample: Sample, edges: Edges) -> Self:
+    def of(cls, sample: Sample, edges: Edges, n_jobs: int | None = None) -> Self:
         """Only the sample's rows get codes. Numbers that are given no edges get a sorted list."""
-        table = sample.table
-        whole = len(sample) == len(table)
-        # Memory that no column fills is never touched, and so costs nothing.
-        codes = np.empty((len(table.schema.columns), len(table)), np.uint8)
-        extremes, lists, part = [], {}, np.empty(len(sample), np.uint8)
-        for index, column in enumerate(table.schema.columns):
-            checkpoint()
-            if index in edges or (column.has_levels and len(column.levels) <= MAX_BINS):
-                values = table.values[:, index] if whole else sample.column(index)
-                extremes.append(encode_column(column, values, edges.get(index), part))
-                codes[index, slice(None) if whole else sample.rows] = part
-            else:
-                lists[index] = _sorted_keys(table, index)
-                extremes.append(level_extremes(column))
-        return cls(Bins.of(table.schema, extremes), codes, lists)
+        return cls._by_column(sample, lambda index, _: edges.get(index), n_jobs)
 
     @classmethod
-    def by_quantiles(cls, sample: Sample, max_bins: int) -> Self:
+    def by_quantiles(cls, sample: Sample, max_bins: int, n_jobs: int | None = None) -> Self:
         """Numbers in bins of equal weight, for trees grown on this sample or on parts of it."""
         most, columns = min(max_bins, MAX_BINS), sample.table.schema.columns
-        edges = {
-            index: quantile_edges(*distinct(sample.column(index), sample.weights), most)
-            for index, column in enumerate(columns)
-            if not column.has_levels
-        }
-        return cls.of(sample, edges)
+
+        def edges_of(index: int, values: Floats) -> Floats | None:
+            if columns[index].has_levels:
+                return None
+            return quantile_edges(*distinct(values, sample.weights), most)
+
+        return cls._by_column(sample, edges_of, n_jobs)
 
     @classmethod
     def exactly(cls, table: Table) -> "Binned":
         """A key for every distinct value. That holds no statistic, so all samples share it."""
 
+        def edges_of(index: int, values: Floats) -> Floats | None:
+            return None if table.schema.columns[index].has_levels else _exact_edges(values)
+
         def build() -> Binned:
-            edges = {}
-            for index, column in enumerate(table.schema.columns):
-                found = None if column.has_levels else _exact_edges(table.values[:, index])
-                if found is not None:
-                    edges[index] = found
             every_row = Sample(table, table.all_rows, np.ones(len(table)))
-            return replace(cls.of(every_row, edges), exact=True)
+            return replace(cls._by_column(every_row, edges_of, None), exact=True)
 
         return table.derived("binned exactly", build)
+
+    @classmethod
+    def _by_column(
+        cls, sample: Sample, edges_of: Callable[[int, Floats], Floats | None], n_jobs: int | None
+    ) -> Self:
+        table = sample.table
+        whole, width = len(sample) == len(table), len(table.schema.columns)
+        # Memory that no column fills is never touched, and so costs nothing.
+        codes, complete = np.empty((width, len(table)), np.uint8), np.zeros(width, bool)
+
+        def encode(_: None, index: int) -> tuple[Floats, Array | None]:
+            column = table.schema.columns[index]
+            values = table.values[:, index] if whole else sample.column(index)
+            edges = edges_of(index, values)
+            if edges is None and not (column.has_levels and len(column.levels) <= MAX_BINS):
+                return level_extremes(column), _sorted_keys(table, index)
+            part = np.empty(len(sample), np.uint8)
+            extremes = encode_column(column, values, edges, part)
+            codes[index, slice(None) if whole else sample.rows], complete[index] = part, part.all()
+            return extremes, None
+
+        with showing_progress(None):
+            found = run_jobs(encode, None, range(width), label="Binning", n_jobs=n_jobs)
+        lists = {index: entries for index, (_, entries) in enumerate(found) if entries is not None}
+        bins = Bins.of(table.schema, [extremes for extremes, _ in found])
+        return cls(bins, codes, lists, complete=complete)
 
     @classmethod
     def from_codes(cls, bins: Bins, codes: Array, table: Table) -> Self:
         """Rows that were coded elsewhere, perhaps in more than a byte, and their table."""
         wide = np.flatnonzero(bins.lines > MAX_BINS + 1).tolist()
         lists = {index: _sorted_keys(table, index) for index in wide}
-        return cls(bins, codes.astype(np.uint8, order="C"), lists)
+        complete = np.asarray(codes.all(axis=1) & (bins.lines <= MAX_BINS + 1))
+        return cls(bins, codes.astype(np.uint8, order="C"), lists, complete=complete)
 
     def around(self, table: Table, columns: Array, keys: Array) -> Floats:
         """As :meth:`Bins.around`, for any column of the table."""

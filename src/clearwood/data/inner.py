@@ -15,6 +15,7 @@ from clearwood.data.sample import Sample
 from clearwood.data.table import Table
 
 _COMMON = 0.02  # equal rows above this share of a sample are a frequent case, not copies
+_BLOCK = 2**13  # rows, which stay in the processor's cache while each column is hashed
 
 
 def inner_folds(
@@ -86,8 +87,10 @@ def fingerprints(table: Table) -> Array:
 
     def build() -> Array:
         hashes = np.zeros(len(table), np.uint64)
-        for index in table.schema.neutral_order:
-            hashes = _scrambled(hashes + (np.fmin(table.values[:, index], np.inf) + 0.0).view("u8"))
+        for start in range(0, len(table), _BLOCK):
+            values, own = table.values[start : start + _BLOCK], hashes[start : start + _BLOCK]
+            for index in table.schema.neutral_order.tolist():
+                own[:] = _scrambled(own + (np.fmin(values[:, index], np.inf) + 0.0).view("u8"))
         for name in sorted(table.texts):
             hashes = _scrambled(hashes + table.texts[name].keys)
         return hashes

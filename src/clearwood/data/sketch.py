@@ -9,9 +9,8 @@ Cohen, E. and Kaplan, H. (2007). Summarizing data using bottom-k sketches. PODC.
 """
 
 import zlib
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import reduce
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from clearwood.arrays import Array, Floats
 from clearwood.data import binning
 from clearwood.data.sample import Sample
 from clearwood.kernels.sampling import add_hashes
+from clearwood.parallel import run_jobs
 
 _ROWS = 2**15  # 128 for each bin
 _FEWEST_ROWS, _MOST_CELLS = 2**12, 2**22  # a wide table's sample is shorter
@@ -30,37 +30,40 @@ class Sketch:
     hashes: Array  # distinct and rising: rows with the same numbers are kept as one
     rows: Floats  # how many those are
     weights: Floats
-    values: Mapping[str, Floats]
+    values: Mapping[str, Array]
     distinct: Mapping[str, Floats | None]  # all of a column's values, if each can have a bin
 
     @classmethod
     def of(cls, numbers: Mapping[str, Floats], weights: Floats, width: int) -> "Sketch":
-        hashes = np.zeros(len(weights), np.uint64)
-        for name, values in numbers.items():
-            add_hashes(values, values.view(np.uint64), zlib.crc32(name.encode()), hashes)
-        size = _size(width)
-        distinct = {name: binning.few_distinct(values) for name, values in numbers.items()}
-        return cls(size, hashes, np.ones(len(weights)), weights, numbers, distinct)._thinned()
+        hashes, distinct = _summary(numbers, len(weights))
+        whole = cls(_size(width), hashes, np.ones(len(weights)), weights, numbers, distinct)
+        return whole._thinned()
 
     @classmethod
-    def of_sample(cls, sample: Sample) -> "Sketch":
+    def of_sample(cls, sample: Sample, n_jobs: int | None = None) -> "Sketch":
         """A part at a time, so that the table is never copied whole."""
         columns = sample.table.schema.columns
+        places = {column.name: at for at, column in enumerate(columns) if not column.has_levels}
+        size = _size(len(columns))
 
-        def of_part(part: slice) -> Sketch:
+        def of_part(_: None, part: slice) -> tuple[Array, dict[str, Floats | None]]:
             values = np.require(sample.values(part), requirements=("F", "W"))
-            numbers = {c.name: values[:, at] for at, c in enumerate(columns) if not c.has_levels}
-            return cls.of(numbers, sample.weights[part], len(columns))
+            return _summary({name: values[:, at] for name, at in places.items()}, len(values))
 
-        return reduce(cls.merged, map(of_part, sample.parts(2 * _size(len(columns)))))
+        parts = run_jobs(of_part, None, sample.parts(size), label="Binning", n_jobs=n_jobs)
+        hashes = np.concatenate([own for own, _ in parts])
+        distinct = {name: _union([found[name] for _, found in parts]) for name in places}
+        # Each row's number stands in for its values, until it is known which rows are kept.
+        kept = cls(size, hashes, np.ones(len(sample)), sample.weights, {"": sample.rows}, distinct)
+        kept = kept._thinned()
+        rows, values = kept.values[""], sample.table.values
+        return replace(kept, values={name: values[:, at][rows] for name, at in places.items()})
 
     def merged(self, other: "Sketch") -> "Sketch":
         values, distinct = {}, {}
         for name in {*self.values, *other.values}:
             values[name] = np.r_[self.column(name), other.column(name)]
-            ours, theirs = (each.distinct.get(name, np.empty(0)) for each in (self, other))
-            many = ours is None or theirs is None
-            distinct[name] = None if many else binning.few_distinct(np.r_[ours, theirs])
+            distinct[name] = _union([x.distinct.get(name, np.empty(0)) for x in (self, other)])
         hashes, rows = np.r_[self.hashes, other.hashes], np.r_[self.rows, other.rows]
         weights = np.r_[self.weights, other.weights]
         return Sketch(self.size, hashes, rows, weights, values, distinct)._thinned()
@@ -94,6 +97,21 @@ class Sketch:
         rows, weights = (np.bincount(same, x[low]).astype(float) for x in (self.rows, self.weights))
         values = {name: column[low[first]] for name, column in self.values.items()}
         return Sketch(self.size, hashes, rows, weights, values, self.distinct)
+
+
+def _summary(numbers: Mapping[str, Floats], rows: int) -> tuple[Array, dict[str, Floats | None]]:
+    """Each row's hash, and each column's values if they are few."""
+    hashes = np.zeros(rows, np.uint64)
+    for name, values in numbers.items():
+        add_hashes(values, values.view(np.uint64), zlib.crc32(name.encode()), hashes)
+    return hashes, {name: binning.few_distinct(values) for name, values in numbers.items()}
+
+
+def _union(parts: Sequence[Floats | None]) -> Floats | None:
+    few = [part for part in parts if part is not None]
+    if len(few) < len(parts):
+        return None
+    return few[0] if len(few) == 1 else binning.few_distinct(np.concatenate(few))
 
 
 def _size(width: int) -> int:

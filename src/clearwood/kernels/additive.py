@@ -5,11 +5,17 @@ A term on two columns has coarser bins, and a row's cell is the sum of one looku
 with 2 x 3 bins, the first column's lookup holds 0s and 3s, and the second's 0s, 1s and 2s.
 """
 
+import math
 from typing import NamedTuple
 
-from clearwood.arrays import Array, Floats
+from clearwood.arrays import Array, Floats, Ints
 from clearwood.kernels.compile import inlined, int64, kernel, unsigned
 from clearwood.kernels.histogram import Counter, add_column
+
+# A row's amounts are whole multiples of this. With whole weights every sum is then exact, and so
+# the same in any order of rows, on any number of workers, and for a weight as for repeats.
+QUANTUM = 2.0**-26
+ROUNDER = 1.5 * 2.0**52 * QUANTUM  # a sum this large keeps no finer digits
 
 
 class Layout(NamedTuple):
@@ -17,6 +23,7 @@ class Layout(NamedTuple):
     columns: Array  # term x 2: its places among the codes; the second is -1 for one column
     lookup_starts: Array  # term x 2: where the lookup of each column of a pair starts
     lookups: Array
+    widest: int  # the most cells of any term
 
 
 @inlined
@@ -33,8 +40,14 @@ def _pair_cells(codes: Array, layout: Layout, term: int, cells: Array) -> bool:
 
 
 @kernel
-def add_scores(codes: Array, layout: Layout, tables: Floats, buffer: Array, scores: Floats) -> None:
-    """Add every term to ``scores``, which is output x row. ``tables`` is output x cell."""
+def add_scores(
+    codes: Array, layout: Layout, base: Floats, tables: Floats, buffer: Array, scores: Floats
+) -> None:
+    """Write ``base`` plus every term to ``scores``, output x row. ``tables`` is output x cell."""
+    for output in range(len(scores)):
+        totals, constant = scores[output], base[output]
+        for row in range(len(totals)):
+            totals[row] = constant
     for term in range(len(layout.columns)):
         paired = _pair_cells(codes, layout, term, buffer)
         cells = buffer if paired else codes[layout.columns[term, 0]]
@@ -42,6 +55,26 @@ def add_scores(codes: Array, layout: Layout, tables: Floats, buffer: Array, scor
             table, totals = tables[output, layout.starts[term] :], scores[output]
             for row in range(len(cells)):
                 totals[row] += table[unsigned(cells[row])]
+
+
+@kernel
+def logistic_derivatives(
+    scores: Floats, labels: Ints, positive: int, weights: Floats, amounts: Floats
+) -> float:
+    """Write each row's y - p and p (1 - p) to ``amounts``, and give the loss, all weighted."""
+    gradients, hessians, loss = amounts[0], amounts[1], 0.0
+    for row in range(len(scores)):  # calls overlap best in loops of their own
+        gradients[row] = math.exp(-abs(scores[row]))
+    for row in range(len(scores)):
+        hessians[row] = math.log(1 + gradients[row])
+    for row in range(len(scores)):
+        score, actual, odds = scores[row], labels[row] == positive, gradients[row]
+        risk = max(odds, 1.0 * (score > 0)) / (1 + odds)
+        own = hessians[row] + max(score, 0.0) - score * actual
+        gradients[row] = (actual - risk + ROUNDER - ROUNDER) * weights[row]
+        hessians[row] = (risk * (1 - risk) + QUANTUM + ROUNDER - ROUNDER) * weights[row]
+        loss += (own + ROUNDER - ROUNDER) * weights[row]
+    return loss
 
 
 @kernel

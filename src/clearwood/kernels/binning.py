@@ -3,10 +3,10 @@
 import numpy as np
 
 from clearwood.arrays import Array, Floats
-from clearwood.kernels.compile import int64, kernel, unsigned
+from clearwood.kernels.compile import kernel, unsigned
 
 _BLOCK = 2048  # so many values fit in the processor's nearest cache
-_FEW_EDGES = 64
+_FEW_EDGES = 12
 
 
 @kernel
@@ -50,22 +50,20 @@ def count_edges(values: Floats, edges: Floats, first: int, codes: Array) -> None
     Each step is taken for a block of rows together, and no jump depends on a value. A few edges are
     compared one by one, with many values at a time; more are searched by halves.
     """
-    steps, last = 0, len(edges) - 1
-    while len(edges) > _FEW_EDGES and len(edges) >> steps:
-        steps += 1
     for start in range(0, len(values), _BLOCK):
         block, below = values[start : start + _BLOCK], codes[start : start + _BLOCK]
         for at in range(len(block)):
             below[at] = 0
-        for place in range(0 if steps else len(edges)):
+        for place in range(len(edges) if len(edges) <= _FEW_EDGES else 0):
             edge = edges[place]
             for at in range(len(block)):
                 below[at] += block[at] > edge
-        for step in range(steps - 1, -1, -1):  # each finds one more bit of the answer
+        answers = len(edges) + 1 if len(edges) > _FEW_EDGES else 1  # that are open, from ``below``
+        while answers > 1:
+            half = answers >> 1
+            probes, answers = edges[half - 1 :], answers - half
             for at in range(len(block)):
-                probe = ((2 * int64(below[at]) + 1) << step) - 1
-                passes = (probe <= last) & (edges[unsigned(min(probe, last))] < block[at])
-                below[at] = 2 * int64(below[at]) + passes
+                below[at] += half * (probes[unsigned(below[at])] < block[at])
         for at in range(len(block)):
             below[at] = 0 if np.isnan(block[at]) else below[at] + first
 

@@ -13,6 +13,7 @@ from clearwood.arrays import Array, Bools, Floats, Ints
 from clearwood.kernels.compile import inlined, int64, kernel, unsigned
 from clearwood.kernels.histogram import Counter, add_node
 from clearwood.kernels.impurity import ERROR, GINI, Criterion, weight_of
+from clearwood.kernels.lanes import Lanes
 from clearwood.kernels.nodes import BLEND, CUTS, EACH, LEAF, LINEAR
 from clearwood.kernels.partition import (
     Buffers,
@@ -72,6 +73,7 @@ def grow(
     columns: Columns,
     search: Search,
     exact: Exact | None,
+    lanes: Lanes | None,
     limits: Limits,
     stack: RowStack,
     buffers: Buffers,
@@ -84,7 +86,7 @@ def grow(
 
     Returns why it stopped, and any room that it needs. ``classes`` is scratch, two for each class.
     """
-    used, cells = tree.used[0], 0
+    used, spare, cells = tree.used[0], buffers.aside.labels, 0
     while used.open > floor:
         if cells > _CELLS_PER_CALL:
             return PAUSED, 0
@@ -96,7 +98,7 @@ def grow(
                 return lacking, room
         elif used.pool + len(search.column.marks) > len(tree.pool):
             return POOL, used.pool + len(search.column.marks)
-        elif _choose(columns, search, exact, limits, stack, buffers.aside.labels, classes, tree):
+        elif _choose(columns, search, exact, lanes, limits, stack, spare, classes, tree):
             used.chosen = True
             if halt:
                 return CHOSEN, 0
@@ -110,6 +112,7 @@ def _choose(
     columns: Columns,
     search: Search,
     exact: Exact | None,
+    lanes: Lanes | None,
     limits: Limits,
     stack: RowStack,
     spare: Ints,
@@ -120,7 +123,7 @@ def _choose(
     top, pool = tree.used[0].open - 1, tree.used[0].pool
     index, start, stop = tree.open[top].index, tree.open[top].start, tree.open[top].stop
     histogram, weights = tree.histograms[top, : tree.open[top].cells], stack.weights[start:stop]
-    labels = stack.labels[start : start if len(histogram) else stop]
+    labels = stack.labels[start : stop if _has_lists(exact) or not len(histogram) else start]
     present, labels = _present(tree.counts[index], labels, spare, classes, search.column.total)
     _sign_weights(exact, present, labels, weights)
     constant, positive = tree.constant[top], search.policy.positive
@@ -144,7 +147,7 @@ def _choose(
     measure, gain, marks, uppers = limits.measure, 0.0, tree.pool[pool:], tree.uppers[pool:]
     while True:
         criterion = Criterion(measure, present, least, tolerance, limits.logs)
-        column, split = best_test(columns, search, exact, criterion, node, marks, uppers)
+        column, split = best_test(columns, search, exact, lanes, criterion, node, marks, uppers)
         gain = split.gain if measure == limits.measure else gain
         if column < 0 or gain < limits.gain - tolerance:
             return False
@@ -175,6 +178,13 @@ def _present(
     for at in range(len(labels)):
         spare[at] = numbers[unsigned(labels[at])]
     return present, spare[: len(labels)]
+
+
+@inlined
+def _has_lists(exact: Exact | None) -> bool:
+    if exact is None:
+        return False
+    return bool(exact.lists.shape[1] > 0)
 
 
 @inlined

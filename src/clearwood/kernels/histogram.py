@@ -84,8 +84,13 @@ def add_node(
     counter: Counter,
     histogram: Floats,
 ) -> None:
-    """Add ``rows`` to the histogram of every column. ``codes`` is by column and row."""
+    """Add ``rows`` to the histogram of every column. ``codes`` is by column and row.
+
+    A column of one line is left out: it has no bins, and may have no codes.
+    """
     for column in range(len(codes)):
+        if starts[column + 1] - starts[column] == 1:
+            continue
         sums = histogram[starts[column] * counter.width : starts[column + 1] * counter.width]
         add_column(codes[column], rows, labels, amounts, counter, sums)
         for start in range(0, starts[column + 1] - starts[column], 64):

@@ -7,6 +7,8 @@ A column's class counts come from one of three places:
 - the node's stretch of a sorted list, for a column with more values than a code can hold. Its
   entries are ``rank << 32 | position``. Positions count the node's own rows, and so stay close
   together in memory however deep the node is.
+
+Columns of few bins are added up and cut four at a time: see :mod:`clearwood.kernels.lanes`.
 """
 
 from typing import NamedTuple
@@ -16,8 +18,9 @@ import numpy as np
 from clearwood.arrays import Array, Bools, Floats, Ints
 from clearwood.kernels.compile import inlined, int64, unsigned
 from clearwood.kernels.histogram import Counter, add_column
-from clearwood.kernels.impurity import ENTROPY, Criterion, n_log_n, purity, weight_of
+from clearwood.kernels.impurity import ENTROPY, GINI, Criterion, n_log_n, purity, weight_of
 from clearwood.kernels.intrinsics import lowest_bit, take_flags
+from clearwood.kernels.lanes import ABOVE, BELOW, GAIN, KEYS, Lanes, add_lanes, scan_lanes
 from clearwood.kernels.leaf_cases import (
     LeafCases,
     cases_in,
@@ -27,7 +30,7 @@ from clearwood.kernels.leaf_cases import (
     least_cases,
 )
 from clearwood.kernels.multiway import best_multiway
-from clearwood.kernels.nodes import LEAF
+from clearwood.kernels.nodes import CUTS, LEAF
 from clearwood.kernels.scans import NO_GAIN, SortedRows
 from clearwood.kernels.sorting import LOW_HALF, MISSING_RANK
 from clearwood.kernels.splitting import (
@@ -42,6 +45,9 @@ from clearwood.kernels.splitting import (
     best_subset,
     or_by_missing,
 )
+from clearwood.kernels.vectors import LANES
+
+_FEW_ROWS = 32  # among so few, a drawn column is often constant, and another must be tried
 
 
 class Columns(NamedTuple):
@@ -98,6 +104,7 @@ def best_test(
     columns: Columns,
     search: Search,
     exact: Exact | None,
+    lanes: Lanes | None,
     criterion: Criterion,
     node: Node,
     marks: Floats,
@@ -115,6 +122,7 @@ def best_test(
         NO_GAIN,
         0,
     )
+    lane, filled = int64(0), int64(0)
     for turn in range(width + policy.c45):
         if turn == width:  # C4.5 chooses once it has seen them all; that column is searched again
             column = _c45_choice(order, search.gains, search.ratios, search.averaged, weight)
@@ -129,7 +137,12 @@ def best_test(
             search.gains[column] = NO_GAIN
             if node.constant[column]:
                 continue
-        split = _search_column(columns, search, exact, criterion, node, column)
+        if lane == filled:
+            lane, filled = 0, _search_lanes(lanes, columns, search, criterion, node, turn, tried)
+        in_lane, split = _lane_split(lanes, lane, filled, node, column, found)
+        lane += in_lane
+        if not in_lane:
+            split = _search_column(columns, search, exact, criterion, node, column)
         tried += not node.constant[column]
         score = search.gains[column] = split.gain
         if policy.ratio and score > NO_GAIN:
@@ -146,6 +159,70 @@ def best_test(
 
 
 @inlined
+def _search_lanes(
+    lanes: Lanes | None,
+    columns: Columns,
+    search: Search,
+    criterion: Criterion,
+    node: Node,
+    turn: int,
+    tried: int,
+) -> int:
+    """Search this turn's column beside some that are yet to be tried. Returns the lanes filled.
+
+    The draws that tell which those are get undone, so that a tree is the same without lanes.
+    """
+    if lanes is None:
+        return int64(0)
+    order, width, size = search.order, len(search.order), len(node.rows)
+    usable = criterion.measure == GINI and not len(node.histogram) and turn < width
+    if not usable or size < lanes.least_rows[order[turn]]:
+        return int64(0)
+    state, ahead, filled, lines = search.random[0], turn, 0, 0
+    while True:
+        column = order[ahead]
+        tried += not node.constant[column]
+        if size >= lanes.least_rows[column] and not node.constant[column]:
+            lanes.columns[filled], filled = column, filled + 1
+            lines = max(lines, columns.starts[column + 1] - columns.starts[column])
+        if filled == LANES or ahead == width - 1 or (tried >= search.tries and size > _FEW_ROWS):
+            break
+        ahead += 1
+        if search.tries < width:
+            drawn = lanes.swaps[ahead] = ahead + _draw(search.random, width - ahead)
+            order[ahead], order[drawn] = order[drawn], order[ahead]
+    search.random[0] = state
+    for back in range(ahead if search.tries < width else turn, turn, -1):
+        order[back], order[lanes.swaps[back]] = order[lanes.swaps[back]], order[back]
+    if filled == 1:
+        return int64(0)
+    for spare in range(filled, LANES):
+        lanes.columns[spare] = lanes.columns[0]
+    totals, classes = search.column.total, criterion.classes
+    lines |= 1  # a power of two would put every class in the same few lines of the cache
+    add_lanes(lanes, columns.codes, node.rows, node.labels, node.weights, lines)
+    scan_lanes(lanes, criterion, lines, totals, weight_of(totals, classes))
+    return filled
+
+
+@inlined
+def _lane_split(
+    lanes: Lanes | None, lane: int, filled: int, node: Node, column: int, found: ColumnCounts
+) -> tuple[bool, ColumnSplit]:
+    """Whether the column is the one in this lane, and if so its test."""
+    if lanes is None:
+        return False, ColumnSplit(NO_GAIN, LEAF, 0, NONE_MISSING, 0.0)
+    if lane == filled or lanes.columns[lane] != column:
+        return False, ColumnSplit(NO_GAIN, LEAF, 0, NONE_MISSING, 0.0)
+    node.constant[column] = lanes.found[KEYS * LANES + lane] < 2
+    found.marks[0], found.uppers[0] = (
+        lanes.found[BELOW * LANES + lane],
+        lanes.found[ABOVE * LANES + lane],
+    )
+    return True, ColumnSplit(lanes.found[GAIN * LANES + lane], CUTS, 1, NONE_MISSING, 0.0)
+
+
+@inlined
 def _search_column(
     columns: Columns,
     search: Search,
@@ -157,7 +234,7 @@ def _search_column(
     policy, found, classes = search.policy, search.column, criterion.classes
     how, first, stop = columns.tests[column], columns.starts[column], columns.starts[column + 1]
     rows, used, values = _sorted_rows(exact, columns.lists[column], how != BY_CUT, node, found)
-    if len(node.histogram):
+    if columns.lists[column] < 0 and len(node.histogram):
         lines = node.histogram[first * policy.all_classes : stop * policy.all_classes]
         values = used = _copy_lines(lines, policy.all_classes, node.classes, found)
     elif columns.lists[column] < 0:

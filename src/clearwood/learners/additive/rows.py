@@ -15,7 +15,14 @@ import numpy as np
 from clearwood.arrays import Array, Floats, Ints
 from clearwood.data.sample import Sample
 from clearwood.data.sketch import Sketch
-from clearwood.kernels.additive import Layout, add_by_cell, add_scores
+from clearwood.kernels.additive import (
+    QUANTUM,
+    ROUNDER,
+    Layout,
+    add_by_cell,
+    add_scores,
+    logistic_derivatives,
+)
 from clearwood.kernels.histogram import new_counter
 from clearwood.models.binned.terms import Axis
 from clearwood.models.model import Model
@@ -25,9 +32,6 @@ from clearwood.parallel import run_jobs
 BLOCK_ROWS = 2**14  # so that a block's scores and gradients stay in the processor's cache
 _SCALINGS, _SCALED = 30, 1e-3  # the most steps for a constant, and the last one's size
 _RUNS = 8  # the most threads that share a pass
-# A row's amounts are whole multiples of this. With whole weights every sum is then exact, and so
-# the same in any order of rows, on any number of workers, and for a weight as for repeats.
-_QUANTUM = 2.0**-26
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +56,13 @@ def layout_of(grids: Sequence[CellGrid]) -> Layout:
             lookups.append(lookup if side else lookup * grid.shape[1])
             lookup_starts[term, side], filled = filled, filled + len(lookup)
     starts = np.cumsum([0, *(grid.size for grid in grids)], dtype=np.int64)
-    return Layout(starts, columns, lookup_starts, np.concatenate(lookups))
+    return Layout(
+        starts,
+        columns,
+        lookup_starts,
+        np.concatenate(lookups),
+        max((grid.size for grid in grids), default=0),
+    )
 
 
 def end_to_end(tables: Sequence[Floats]) -> Floats:
@@ -84,8 +94,15 @@ class RowBlock:
 
     def scores(self, layout: Layout, base: Floats, tables: Floats) -> Floats:
         """Output x row: ``base`` plus each term's entry in ``tables``, which is output x cell."""
-        scores = np.repeat(base[:, None], len(self.labels), axis=1)
-        add_scores(self.codes, layout, tables, np.empty_like(self.codes[0]), scores)
+        scores = np.empty((len(base), len(self.labels)))
+        add_scores(
+            self.codes,
+            layout,
+            np.array(base, np.float64),
+            tables,
+            np.empty_like(self.codes[0]),
+            scores,
+        )
         return scores
 
     def by_cell(self, layout: Layout, amounts: Floats) -> Floats:
@@ -94,10 +111,7 @@ class RowBlock:
         if kinds % 2:  # the kernel adds two at a time
             amounts = np.vstack([amounts, amounts[:1]])
         twos = np.ascontiguousarray(amounts).reshape(-1, 2, len(self.labels))
-        sums, counter = (
-            np.zeros((len(twos), 2 * cells)),
-            new_counter(np.diff(layout.starts).max(), 2),
-        )
+        sums, counter = np.zeros((len(twos), 2 * cells)), new_counter(layout.widest, 2)
         add_by_cell(self.codes, layout, twos, np.empty_like(self.codes[0]), counter, sums)
         return sums.reshape(-1, cells, 2).swapaxes(1, 2).reshape(-1, cells)[:kinds]
 
@@ -147,13 +161,14 @@ class LocalSource:
 
     @cached_property
     def _by_weights(self) -> Callable[[str], tuple[Floats, Floats]]:
-        return cache(Sketch.of_sample(self.sample).value_weights)
+        return cache(Sketch.of_sample(self.sample, self.n_jobs).value_weights)
 
     @cached_property
     def _by_cases(self) -> Callable[[str], tuple[Floats, Floats]]:
         if np.array_equal(self.sample.cases, self.sample.weights):
             return self._by_weights
-        return Sketch.of_sample(self.sample.reweighted(self.sample.cases)).value_weights
+        by_cases = self.sample.reweighted(self.sample.cases)
+        return Sketch.of_sample(by_cases, self.n_jobs).value_weights
 
     def binned(self, axes: Sequence[Axis]) -> "LocalRows":
         blocks = blocks_of(self.sample, axes, self.n_jobs)
@@ -275,21 +290,24 @@ def _derivatives(
 ) -> Array:
     """The loss, the gradients and the hessians, end to end."""
     scores = block.scores(scored, base, tables)
-    actual = block.labels == outputs[:, None]
-    binary = len(outputs) == 1  # the other class then has the score 0
-    highest = np.maximum(scores[0], 0) if binary else scores.max(axis=0)
+    if len(outputs) == 1:  # the other class then has the score 0
+        amounts = np.empty((2, len(block.labels)))
+        loss = logistic_derivatives(
+            scores[0], block.labels, int(outputs[0]), block.weights, amounts
+        )
+        return np.append(loss, block.by_cell(summed, amounts))
+    actual, highest = block.labels == outputs[:, None], scores.max(axis=0)
     odds = np.exp(scores - highest)
-    normaliser = odds[0] + np.exp(-highest) if binary else odds.sum(axis=0)
+    normaliser = odds.sum(axis=0)
     losses = np.log(normaliser) + highest - (scores * actual).sum(axis=0)
     risks = odds / normaliser
-    amounts = quantised(np.vstack([actual - risks, risks * (1 - risks) + _QUANTUM, losses]))
+    amounts = quantised(np.vstack([actual - risks, risks * (1 - risks) + QUANTUM, losses]))
     amounts *= block.weights
     return np.append(amounts[-1].sum(), block.by_cell(summed, amounts[:-1]))
 
 
 def quantised(amounts: Floats) -> Floats:
-    """Rounded to multiples of the quantum: a sum this large keeps no finer digits."""
-    large = 1.5 * 2.0**52 * _QUANTUM
-    rounded = amounts + large
-    rounded -= large
+    """Rounded to multiples of the quantum."""
+    rounded = amounts + ROUNDER
+    rounded -= ROUNDER
     return rounded

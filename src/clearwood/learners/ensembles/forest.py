@@ -53,7 +53,8 @@ class Forest:
         growth = self.growth(len(sample.table.schema.columns))
         plain = weighs_cases(sample) and sample.costs is None and not self.balanced
         growth = replace(growth, weights_are_cases=plain)
-        binned = None if self.max_bins is None else Binned.by_quantiles(sample, self.max_bins)
+        bins = self.max_bins
+        binned = None if bins is None else Binned.by_quantiles(sample, bins, self.n_jobs)
         model = self._bagging(TreeLearner(growth, binned=binned)).fit(sample, rng)
         return replace(model, method="Random forest")
 
@@ -70,6 +71,7 @@ class Forest:
             min_samples_leaf=self.min_samples_leaf,
             columns_per_node=max(1, _columns_per_node(self.max_features, width)),
             penalise_levels=True,
+            lanes=True,
         )
 
     def _bagging(self, learner: TreeLearner) -> Bagging:

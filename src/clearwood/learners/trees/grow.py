@@ -14,11 +14,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clearwood.arrays import Bools, Floats, Ints
-from clearwood.data.binning import Binned
+from clearwood.data.binning import MAX_BINS, Binned
 from clearwood.data.sample import Sample
 from clearwood.data.schema import Kind, Schema
 from clearwood.kernels.grower import Limits
 from clearwood.kernels.impurity import ENTROPY, ERROR, GINI, log_table
+from clearwood.kernels.nodes import NODE
 from clearwood.kernels.splitting import (
     BY_CUT,
     BY_CUTS,
@@ -41,6 +42,7 @@ _NUMERIC = {"binary": BY_CUT, "multiway": BY_CUTS}
 _UNLIMITED = 2**31 - 1
 _MANY_LEVELS = 32
 _C45_LEAST = 2
+_MOST_CELLS = 2**15  # in a histogram that each open node keeps
 WEIGHTLESS = 0.01  # of a row's usual weight
 
 
@@ -61,6 +63,7 @@ class Growth:
     penalise_levels: bool = False
     c45: bool = False  # C4.5's guards on gain ratio, its cuts and its ties
     weights_are_cases: bool = False  # as in a bootstrap of rows that were not weighted
+    lanes: bool = False  # see Grower
 
     def __post_init__(self) -> None:
         check_choice("criterion", self.criterion, _MEASURES)
@@ -116,7 +119,13 @@ class Growth:
         schema = binned.bins.schema
         tests, policy = self.tests(schema), self.policy(len(schema.classes))
         return Grower(
-            binned, tests, policy, tries=self.columns_per_node, rng=rng, histograms=histograms
+            binned,
+            tests,
+            policy,
+            tries=self.columns_per_node,
+            rng=rng,
+            histograms=histograms,
+            lanes=self.lanes,
         )
 
     def load(self, grower: Grower, sample: Sample) -> Grower:
@@ -145,7 +154,7 @@ class Growth:
 def weighs_cases(sample: Sample) -> bool:
     """Whether each row weighs its cases, or the whole number of them that a fold has."""
     weights, cases = sample.weights, sample.cases
-    return bool(((weights == cases) | ((weights < cases) & (weights % 1 == 0))).all())
+    return bool(((weights == cases) | ((weights < cases) & (np.floor(weights) == weights))).all())
 
 
 def lightest_leaf(weights: Floats) -> float:
@@ -157,15 +166,33 @@ def grow(
     sample: Sample, settings: Growth, rng: np.random.Generator, binned: Binned | None = None
 ) -> Tree:
     """The tree of the sample's weights as they are: costs are the caller's to apply."""
-    grower = settings.grower(binned or Binned.exactly(sample.table), rng)
+    binned = binned or Binned.exactly(sample.table)
+    grower = settings.grower(binned, rng, histograms=_keeps_histograms(sample, settings, binned))
     settings.load(grower, sample).finish()
     return grown_tree(grower, sample, settings)
+
+
+def _keeps_histograms(sample: Sample, settings: Growth, binned: Binned) -> bool:
+    """Whether a node's larger child can be found by subtraction, and that is worth while."""
+    lines, weights = binned.bins.lines, sample.weights
+    if (settings.columns_per_node or len(lines)) < len(lines) or settings.missing == "blend":
+        return False
+    tests = settings.tests(sample.schema)
+    in_lanes = binned.complete & (tests == BY_CUT) & (settings.criterion == "gini")
+    return bool(
+        tests.max() < BY_CUTS
+        and lines.max() <= MAX_BINS + 1
+        and lines.sum() * sample.n_classes <= _MOST_CELLS
+        and np.mean((lines > 1) & ~in_lanes) > 1 / 4  # lanes are as quick as subtraction
+        and (np.floor(weights) == weights).all()
+        and weights.sum() < 2**53
+    )
 
 
 def grown_tree(grower: Grower, sample: Sample, settings: Growth) -> Tree:
     """The tree that a grower has finished, with a threshold in place of each cut's keys."""
     grown, size, schema = grower.tree, grower.size, sample.table.schema
-    nodes = grown.nodes[:size].copy()
+    nodes = grown.nodes[:size].view(np.uint8).copy().view(NODE)  # not field by field
     pool = grown.pool[: nodes["stop"].max()].copy()
     cuts, columns = cuts_in_pool(nodes)
     keys = np.array([pool[cuts], grown.uppers[cuts]], np.int64)

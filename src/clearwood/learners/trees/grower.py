@@ -15,13 +15,14 @@ from clearwood.data.sample import Sample
 from clearwood.kernels import grower
 from clearwood.kernels.grower import OPEN_NODE, USED, GrowingTree, Limits
 from clearwood.kernels.histogram import add_node, new_counter
+from clearwood.kernels.lanes import new_lanes
 from clearwood.kernels.leaf_cases import LeafCases
 from clearwood.kernels.nodes import CUTS, EACH, NODE, SUBSET
 from clearwood.kernels.partition import Buffers, RowStack
 from clearwood.kernels.scans import NO_GAIN
 from clearwood.kernels.search import Columns, Exact, Search
 from clearwood.kernels.sorting import narrow_list
-from clearwood.kernels.splitting import BY_CUTS, BY_LEVEL, SplitPolicy, new_column_counts
+from clearwood.kernels.splitting import BY_CUT, BY_CUTS, BY_LEVEL, SplitPolicy, new_column_counts
 from clearwood.parallel import checkpoint
 
 _FIRST_OPEN = 64  # room for open nodes
@@ -95,6 +96,7 @@ class Grower:
     ``tests`` says how each column may be tested, and ``tries`` how many are drawn at each node.
     With ``histograms``, each large open node keeps one, so that only the smaller child is added up.
     ``directions`` binds the cuts of binned columns; see :class:`~clearwood.kernels.search.Columns`.
+    ``lanes`` changes no tree. It is quicker, but without sorted lists it takes another compilation.
     """
 
     def __init__(
@@ -107,6 +109,7 @@ class Grower:
         rng: np.random.Generator | None = None,
         histograms: bool = False,
         directions: Ints | None = None,
+        lanes: bool = False,
     ) -> None:
         self.binned, schema = binned, binned.bins.schema
         width, classes, lines = len(tests), policy.all_classes, int(binned.bins.lines.max())
@@ -137,6 +140,9 @@ class Grower:
         self._is_exact = (
             binned.exact or bool(binned.lists) or policy.blend or tests.max() >= BY_CUTS
         )
+        self._plain = binned.complete & (tests == BY_CUT) & (directions == 0)
+        self._plain &= not (policy.blend or policy.c45)
+        self._has_lanes = lanes
 
     def load(
         self,
@@ -154,6 +160,9 @@ class Grower:
         aside = RowStack(ids, spare_labels, np.empty(size))
         self._buffers = Buffers(branches, aside, np.empty(self._slots, np.int64))
         self._exact = self._new_exact(rows, least) if self._is_exact or least else None
+        self._lanes = None
+        if self._has_lanes or self._exact is not None:
+            self._lanes = new_lanes(self.binned.bins.lines, self._plain & (not least), classes)
         if not hasattr(self, "tree"):
             self.tree = self._new_tree(min(size // 2 + 16, 2 ** min(limits.depth + 1, 24)))
         kept = grower.pays_to_keep(size, len(self._columns.tests), self._cells)
@@ -278,6 +287,7 @@ class Grower:
                 self._columns,
                 self._search,
                 self._exact,
+                self._lanes,
                 self.limits,
                 self._stack,
                 self._buffers,

@@ -1,7 +1,7 @@
 """Where a cut goes between two neighbouring values. It is fixed in the form in which it prints."""
 
 import math
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+import sys
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from clearwood.arrays import Bools, Floats
 from clearwood.models.text import DAY
 
 _POWERS = 10.0 ** np.arange(23)  # those that a float holds exactly
-_EXACT = Context(prec=40)
+_LARGEST = int(sys.float_info.max)
 
 
 def midpoints(low: Floats, high: Floats, is_date: Bools) -> Floats:
@@ -31,13 +31,22 @@ def midpoints(low: Floats, high: Floats, is_date: Bools) -> Floats:
 
 def shortest_decimal(low: float, high: float) -> float:
     """Of the numbers with ``low <= T < high`` and fewest digits, the nearest to the middle."""
-    middle = Decimal(low / 2 + high / 2)
-    largest = Decimal(max(abs(low), abs(high))).adjusted()
-    for place in range(largest + 1, largest - 17, -1):
-        unit = Decimal((0, (1,), place))
-        around = [float(middle.quantize(unit, way, _EXACT)) for way in (ROUND_FLOOR, ROUND_CEILING)]
+    middle, size = low / 2 + high / 2, max(abs(low), abs(high))
+    if not low < high:
+        return low
+    above, below = (
+        middle.as_integer_ratio()
+    )  # whole numbers are exact, and divide with one rounding
+    largest = int(f"{size:.30e}".partition("e")[2])
+    # Units wider than the gap have one multiple in it at most, so the finest of them finds it.
+    coarsest = min(largest + 1, math.floor(math.log10(min(high - low, size))) + 2)
+    for place in range(max(coarsest, largest - 16), largest - 17, -1):
+        unit, parts = 10 ** max(place, 0), 10 ** max(-place, 0)
+        down, rest = divmod(above * parts, below * unit)
+        multiples = down * unit, (down + (rest > 0)) * unit
+        around = [each / parts for each in multiples if parts > 1 or abs(each) <= _LARGEST]
         if inside := [number for number in around if low <= number < high]:
-            return min(inside, key=lambda number: abs(number - float(middle))) + 0.0
+            return min(inside, key=lambda number: abs(number - middle)) + 0.0
     return low
 
 

@@ -102,9 +102,9 @@ class Ensemble(Model):
 
     def output(self, member: Model, table: Table, rows: Ints) -> Floats:
         """Row x class: what one member says, before its vote weighs it."""
-        if not self.hard:
-            return member.probabilities(table, rows)
-        return np.eye(len(self.schema.classes)).take(member.decisions(table, rows), axis=0)
+        output = np.zeros((len(rows), len(self.schema.classes)))
+        self._add_output(output, member, table.conform(self.schema), rows, 1.0)
+        return output
 
     def totals(self, table: Table, rows: Ints) -> Floats:
         """Row x class: the weighted votes. The table must have this schema."""
@@ -114,11 +114,17 @@ class Ensemble(Model):
             some, sums = rows[start : start + block], totals[start : start + block]
             for member, vote in zip(self.members, self.votes.tolist(), strict=True):
                 checkpoint()
-                if self.hard:
-                    sums += vote * self.output(member, table, some)
-                else:
-                    member._add_probabilities(sums, table, some, vote)
+                self._add_output(sums, member, table, some, vote)
         return totals
+
+    def _add_output(
+        self, sums: Floats, member: Model, table: Table, rows: Ints, vote: float
+    ) -> None:
+        if self.hard:
+            votes = np.eye(len(self.schema.classes)).take(member.decisions(table, rows), axis=0)
+            sums += vote * votes
+        else:
+            member._add_probabilities(sums, table, rows, vote)
 
     def from_totals(self, totals: Floats) -> Floats:
         if self.sharpness is None or self.offsets is None:
