@@ -44,7 +44,7 @@ def indicators(card: cw.Model, X: pd.DataFrame) -> tuple[np.ndarray, list[int]]:
     for term, entry in zip(card.terms, card.columns, strict=True):
         bins = term.axes[0].bins(values[:, term.axes[0].column])
         for line, at in enumerate(entry.bins):
-            if line != entry.reference and not entry.unknown[line]:
+            if at != entry.reference and not entry.unknown[line]:
                 columns.append(bins == at)
                 places.append(start + line)
         start += len(entry.bins)
