@@ -1,6 +1,7 @@
 """How often ``validate`` raises a false alarm, how large a shift it catches, and what it costs.
 
-python -m benchmarks.validation [alarms] [power] [tables] [profile] [speed] [segments] [review]
+python -m benchmarks.validation [alarms] [power] [tables] [profile] [speed] [review]
+python -m benchmarks.validation segments [TABLES]
 """
 
 import os
@@ -300,5 +301,6 @@ if __name__ == "__main__":
         "profile": profile_cost,
     }
     warnings.simplefilter("ignore", cw.ClearwoodWarning)
-    for part in sys.argv[1:] or parts:
-        parts[part]()
+    sizes = [int(word) for word in sys.argv[1:] if word.isdigit()]
+    for part in [word for word in sys.argv[1:] if not word.isdigit()] or parts:
+        parts[part](*sizes)

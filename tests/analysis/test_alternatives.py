@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import ndtr
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -13,6 +14,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import clearwood as cw
+from clearwood.analysis.alternative_search import Search
+from clearwood.analysis.alternatives import _gains
+from clearwood.data.encode import encode
+from clearwood.data.sample import Sample
 from clearwood.metrics.impact import impact_ratios
 
 RATIO = ["impact_ratio", "impact_ratio_low", "impact_ratio_high"]
@@ -100,6 +105,23 @@ def test_the_table_is_what_the_models_do_on_the_held_out_rows(searched):
     assert found.models[0].rows == 3000 - len(held)
 
 
+@pytest.mark.parametrize("shift", [0.0, 0.25, 0.6])
+def test_a_gain_s_interval_covers_up_to_the_closing_of_the_gap(shift):
+    """Group 1's risks are 0.6 higher, and the other model takes ``shift`` off them."""
+    rng, covered = np.random.default_rng(0), []
+    groups = np.arange(600) % 2
+    search = Search(groups, np.ones(2, bool), 1, 0)
+    held = Sample.of(encode(groups[:, None], groups))
+    old, new = (ndtr(0.3 - gap / 2) / ndtr(0.3 + gap / 2) for gap in (0.6, 0.6 - shift))
+    for _ in range(200):
+        common, (one, other) = 0.96 * rng.normal(size=600), 0.28 * rng.normal(size=(2, 600))
+        before = common + one + 0.6 * (groups - 0.5) < 0.3
+        after = common + other + (0.6 - shift) * (groups - 0.5) < 0.3
+        gains, high = _gains(search, held, before, after, np.full(2, 300.0))
+        covered.append(np.quantile(gains, 0.025) <= new - old <= high)
+    assert np.mean(covered) >= 0.92
+
+
 @pytest.mark.slow
 def test_the_gain_holds_on_fresh_rows_and_the_model_can_be_saved(searched, tmp_path):
     *_, found = searched
@@ -111,7 +133,7 @@ def test_the_gain_holds_on_fresh_rows_and_the_model_can_be_saved(searched, tmp_p
     )
     stated = found.table[found.table["better"]].iloc[0]
     gain = new.groups["impact_ratio"].min() - old.groups["impact_ratio"].min()
-    assert 0 < stated["gain_low"] < gain < stated["gain_high"]
+    assert 0 < stated["gain_low"] < gain
     assert new.metrics["auc"] > old.metrics["auc"] - 0.02
     assert json.loads(json.dumps(found.to_dict()))["table"][0]["model"] == "original"
     cw.report(found, tmp_path / "report.html")
