@@ -171,7 +171,8 @@ def test_words_of_free_text_are_shown_added_and_dropped(bench):
     type_into(page, "Add a word", "lunch")
     expect(page.locator("#card")).to_contain_text('message has "lunch"')
     click(page, "button", 'Drop message has "lunch"')
-    assert "lunch" not in handle.model.describe()
+    expect(page.locator("#card")).not_to_contain_text("lunch")
+    assert not handle.session.column('message has "lunch"').used
 
     handle.session.start("spam", learner="additive", kinds={"message": "text"})
     click(page, "button", 'Drop has "free"')

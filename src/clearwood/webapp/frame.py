@@ -102,7 +102,7 @@ def _interval(shown: Scores) -> TagChild:
 
 
 def _rival(rival: Rival) -> Tag:
-    name = [rival.name, _aside(rival.kind)]
+    name: TagChild = [rival.name, _aside(rival.kind)]
     if rival.pending:
         return _score(name, "…", "Still learning", aria_busy="true")
     if rival.difference is None:
@@ -129,7 +129,7 @@ def _test(session: Session) -> Tag:
         return _score("Test set", "None", "Every row is learned from", id="score-test")
     final, openings = session.last_final(), session.status().openings
     count = f"Opened {_times(openings)}" if openings else "Never opened"
-    name = ["Test set", _aside(counted(session.split.test, "row"))]
+    name: TagChild = ["Test set", _aside(counted(session.split.test, "row"))]
     if final is None:
         opener = button("Open…", type="button", id="open-test", data_opens="confirm")
         locked = [tags.span("Locked", class_="locked"), opener]
