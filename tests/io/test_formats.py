@@ -1,4 +1,5 @@
 import json
+import zipfile
 from datetime import date, datetime, time
 from decimal import Decimal
 
@@ -232,3 +233,16 @@ def test_missing_dates_and_times_are_found_in_typed_columns(tmp_path):
     frame = read_file(path, ReadOptions(missing=("closed=9999-12-31", "0:00"))).frame
     assert frame.iloc[0].isna().all()
     assert frame.iloc[1].tolist() == [datetime(2020, 1, 2), time(1)]
+
+
+def test_an_open_document_sheet_is_read(tmp_path):
+    rows = "".join(
+        f'<table:table-row><table:table-cell office:value-type="string"><text:p>{text}</text:p>'
+        "</table:table-cell></table:table-row>"
+        for text in ("colour", "red", "blue")
+    )
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="a">{rows}</table:table>')
+    assert read_file(tmp_path / "t.ods").frame["colour"].tolist() == ["red", "blue"]

@@ -3,13 +3,20 @@
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    PasswordError,
+    SheetVisibleEnum,
+)
 
 from clearwood.data.text.levels import spelled
 from clearwood.errors import ClearwoodError, counted, listing, option, suggestion
@@ -30,7 +37,8 @@ def blocks(source: Source) -> Iterator[Block]:
             "copy it again, or save it as .xlsx or CSV."
         ) from None
     source.unit, source.is_workbook = "row", True
-    _fill_merged(source, sheet, grid)
+    with suppress(MergedCellsNotSupported):
+        _fill_merged(source, sheet, grid)
     _check_error_cells(source, sheet.name)
     comma = source.options.decimal == ","
     if not comma:
@@ -84,11 +92,18 @@ def _check_error_cells(source: Source, sheet: str) -> None:
 
 def _fill_merged(source: Source, sheet: Any, grid: list[list[Any]]) -> None:
     """A cell that spans rows holds for each of them. One that spans columns is a heading."""
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
         if left == right and top < len(grid) and left < len(grid[top]):
             source.notes.add("Gave each row of a merged cell its value.")
             for cells in grid[top + 1 : bottom + 1]:
                 cells[left] = grid[top][left]
+
+
+def _loaded(book: CalamineWorkbook, name: str) -> Any:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # in .ods
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _sheet(source: Source, book: CalamineWorkbook) -> Any:
@@ -103,14 +118,14 @@ def _sheet(source: Source, book: CalamineWorkbook) -> Any:
                 + suggestion(wanted, names)
             )
         source.notes.add(f"Read the sheet {name!r} of the workbook.")
-        return book.get_sheet_by_name(name)
+        return _loaded(book, name)
 
     def fitness(sheet: Any) -> tuple[int, int]:
         top = {str(cell).strip() for row in sheet.to_python(nrows=layout.HEAD) for cell in row}
         return len(source.expected & top), sheet.width
 
     visible = [m.name for m in book.sheets_metadata if m.visible == SheetVisibleEnum.Visible]
-    sheets = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
+    sheets = [sheet for name in visible if (sheet := _loaded(book, name)).height]
     if not sheets:
         raise ClearwoodError(f"{source} has no visible sheet with anything on it.")
     # Notes and code lists are narrower than the data that they describe.
