@@ -99,7 +99,8 @@ class Compact:
         directions = _directions(rows, wanted, positive)
         share = min(least / cases, 1.0) if least > 1 else 0.0
         problem = _Problem(self, rows, penalties.regrets(sample), share, directions, positive)
-        root, expected, notes = problem.by_holdout(rng) if rows.is_long else problem.by_teacher(rng)
+        solve = problem.by_holdout if rows.is_long else problem.by_teacher
+        root, rows, expected, notes = solve(rng)
 
         tree, by_node = finished(root, rows, sample, least, expected)
         if by_node is not None:
@@ -136,6 +137,7 @@ def _explained(expected: Floats) -> float:
 
 class _Found(NamedTuple):
     root: Subtree
+    rows: TrainingRows  # whose columns and bins its tests are on
     expected: Floats | None = None  # see Teacher.expected, where the tree is for risk
     notes: tuple[str, ...] = ()
 
@@ -171,7 +173,7 @@ class _Problem:
             objective = self._objective(teacher.for_accuracy(mixing=mixing), loss, noise)
             root = search(objective, (chance + reading)[:budget], *self._search_limits, effort)
             real = self._objective(TeacherRows.real(rows), loss, noise)
-            return _Found(simplified(replace(real, min_weight=0, least=None), root, chance))
+            return _Found(simplified(replace(real, min_weight=0, least=None), root, chance), rows)
 
         mixing &= risk.mixing
         taught = teacher.for_risk(mixing=mixing, own_label=risk.own_label, by_rank=risk.by_rank)
@@ -180,7 +182,7 @@ class _Problem:
         by_leaves = penalties.for_risk(rows, risk.chance, rate)
         objective = self._objective(taught, Loss(risk.mistakes * self.regrets, log_loss=1), noise)
         root = search(objective, by_leaves[:budget], *self._search_limits, effort)
-        return _Found(root, expected)
+        return _Found(root, rows, expected)
 
     def by_holdout(self, rng: np.random.Generator) -> _Found:
         rows, budget = self.rows, self.settings.max_leaf_nodes
@@ -197,12 +199,14 @@ class _Problem:
             rate = self._brevity * risk.reading * (sizes.losses[0] - sizes.losses.min())
             reading = penalties.for_risk(rows, 0, rate) / TOTAL
         leaves = sizes.choose(reading, budget)
-        objective = self._objective(TeacherRows.real(rows), loss, noise)
+        # The greedy tree knew no directions, so a monotone one may need other columns.
+        focused = rows if self.directions else holdout.focused(rows, loss, leaves)
+        objective = replace(self, rows=focused)._objective(TeacherRows.real(focused), loss, noise)
         # With half of the last leaf's gain, the budget is filled and greedy growth then stops.
         each = np.arange(1, leaves + 1) * TOTAL * sizes.last_gain(leaves) / 2
         by_leaves = np.maximum(each, penalties.for_chance(rows, noise)[:leaves])
         root = search(objective, by_leaves, *self._search_limits, QUICK)
-        return _Found(root, notes=for_accuracy.note(root.leaves, weighted=self._is_weighted))
+        return _Found(root, focused, notes=for_accuracy.note(root.leaves, weighted=self._is_weighted))
 
     def _risk_settings(self, noise: float) -> _RiskSettings | None:
         """None where the tree is for accuracy."""

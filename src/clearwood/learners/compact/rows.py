@@ -13,7 +13,8 @@ from clearwood.data.inner import fingerprints
 from clearwood.data.sample import Sample
 from clearwood.data.schema import Column, Kind, Schema
 from clearwood.data.table import Table
-from clearwood.learners.trees.grow import Growth, grow
+from clearwood.learners.trees.grow import Growth, grow, grown_tree
+from clearwood.models.tree.model import Tree
 from clearwood.models.tree.node_tests import cuts_in_pool
 
 _MOST_ROWS = 400_000
@@ -44,6 +45,14 @@ class TrainingRows:
         )
         edges = _edges(sample, rng)
         return cls(sample, edges, Binned.of(sample, edges))
+
+    def take(self, rows: Array, columns: Array) -> Self:
+        """The same bins, for some rows in any order and some columns."""
+        sample = self.sample
+        table = Table(*_cut(sample.table, rows, columns), sample.labels[rows], sample.cases[rows])
+        sample = Sample(table, table.all_rows, sample.weights[rows])
+        edges = {new: self.edges[old] for new, old in enumerate(columns) if old in self.edges}
+        return replace(self, sample=sample, edges=edges, binned=Binned.of(sample, edges))
 
     @property
     def is_long(self) -> bool:
@@ -106,6 +115,18 @@ def bootstrap(sample: Sample, rng: np.random.Generator) -> Sample:
     cases = cases_of(sample)
     draws = rng.poisson(cases)
     return sample.reweighted(sample.weights / cases * draws) if draws.any() else sample
+
+
+def grow_long(sample: Sample, growth: Growth, rng: np.random.Generator, binned: Binned) -> Tree:
+    """A greedy tree, of whose children only the smaller are added up.
+
+    The weights lose their last bits, so that one histogram less another is exact.
+    """
+    unit = 2.0 ** (np.frexp(sample.weights.sum())[1] - 50)
+    sample = sample.reweighted(np.ceil(sample.weights / unit) * unit)
+    grower = growth.grower(binned, rng, histograms=True)
+    growth.load(grower, sample).finish()
+    return grown_tree(grower, sample, growth)
 
 
 def cases_of(sample: Sample) -> Floats:
@@ -222,7 +243,8 @@ def _edges(sample: Sample, rng: np.random.Generator) -> Edges:
     even = {index: quantile_edges(*values[index], _QUANTILES) for index in many}
     fine = edges | {index: quantile_edges(*values[index], MAX_BINS) for index in many}
     for _ in range(_PILOTS if many else 0):
-        tree = grow(sample, Growth(max_depth=8), rng, Binned.of(sample, fine))
+        pilot = grow_long if len(sample) > _LONG else grow
+        tree = pilot(sample, Growth(max_depth=8), rng, Binned.of(sample, fine))
         heaviest_first = tree.nodes[np.argsort(-tree.weights, kind="stable")]
         (places, columns), exact = cuts_in_pool(heaviest_first), True
         clean = tree.counts[tree.is_leaf].max(axis=1).sum() > _CLEAN * tree.weights[0]

@@ -4,24 +4,25 @@ On a short table a penalty for each leaf stands in for what a leaf gains by chan
 with the rows that a leaf's test is chosen on, so on a long table no constant would do.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from clearwood.arrays import Array, Floats
+from clearwood.arrays import Array, Bools, Floats
 from clearwood.errors import counted
+from clearwood.kernels.pruning import weakest_links
 from clearwood.learners.compact.objective import Loss
 from clearwood.learners.compact.penalties import MOST_LEAVES
-from clearwood.learners.compact.rows import TrainingRows
+from clearwood.learners.compact.rows import TrainingRows, grow_long
 from clearwood.learners.compact.search import DEEPEST, best_pruning
-from clearwood.learners.trees.grow import Growth, grow
+from clearwood.learners.trees.grow import Growth
 from clearwood.models.tree.model import Tree
 
 _ONE_IN = 5  # rows that are held out
 _STEP = 1.2  # from one size that is tried to the next
-_AMPLE = 2  # times the leaves of a pruning that is looked for
+_AMPLE = 1.25  # a pruning is sought among so many times its number of tests
+_FEWEST_FOCUSED = 128  # tests, whose columns are searched
 _LEAST_GAIN = 2.0  # in rows: the greedy tree makes no split that gains less
 _CLOSE = 0.009  # of the rows: how much less accurate than the best size a smaller one may be
 _SHORT = 64  # the most leaves, unless accuracy needs more
@@ -45,7 +46,7 @@ class Holdout:
             min_impurity_decrease=_LEAST_GAIN / rows.effective_rows,
             penalise_levels=True,
         )
-        tree = grow(sample.reweighted(sample.weights * ~is_held), growth, rng, rows.binned)
+        tree = grow_long(sample.reweighted(sample.weights * ~is_held), growth, rng, rows.binned)
         held = tree.tally(sample.reweighted(sample.weights * is_held))[0]
         return cls(tree, held / held[0].sum())
 
@@ -63,26 +64,49 @@ class Holdout:
                 (self.held * Loss(regrets).by_class(tree.counts)).sum(axis=1),
             ]
         )
-        found = [by_node[:, ends].sum(axis=1) for ends in _prunings(tree, own, budgets[::-1])]
-        leaves, *scores = np.array(found[::-1]).T
+        alphas = _alphas(tree, own)
+        kept = [_best_leaves(tree, own, alphas, int(most)) for most in budgets]
+        leaves, *scores = np.array([by_node[:, each].sum(axis=1) for each in kept]).T
         return SizeCurve(leaves.astype(int), *scores)
 
+    def focused(self, rows: TrainingRows, loss: Loss, leaves: int) -> TrainingRows:
+        """The rows to search for a tree of so many leaves.
 
-def _prunings(tree: Tree, losses: Floats, budgets: Array) -> Iterator[Array]:
-    """For each of some falling numbers of leaves, those of the pruning that loses least.
+        They have only the columns that a larger greedy tree tests. Rows of one of its leaves lie
+        together, so that those of most nodes are read in order.
+        """
+        tree = self.tree
+        alphas = _alphas(tree, loss.of_leaves(tree.counts))
+        tests = _strongest(alphas, max(2 * leaves, _FEWEST_FOCUSED))
+        if not len(tested := tree.nodes["column"][tests]):
+            return rows
+        ends = tree.pruned(~tests).ends(rows.sample.table, rows.sample.rows)
+        return rows.take(np.argsort(ends.astype(np.uint16), kind="stable"), np.unique(tested))
 
-    Most of a large tree fits only noise, so each is looked for within a pruning of ample size.
+
+def _alphas(tree: Tree, losses: Floats) -> Floats:
+    """By node, the cost for each leaf at which its test is pruned away."""
+    alphas, saved, added = np.empty((3, len(losses)))
+    weakest_links(tree.nodes, losses, alphas, saved, added, np.empty((len(losses), 2), np.int32))
+    return alphas
+
+
+def _strongest(alphas: Floats, count: int) -> Bools:
+    """By node, whether it is among at least so many tests that are pruned last."""
+    return np.asarray(alphas >= max(np.sort(alphas)[-count:][0], 0))
+
+
+def _best_leaves(tree: Tree, losses: Floats, alphas: Floats, most: int) -> Array:
+    """Those of the pruning to ``most`` leaves that loses least.
+
+    Most of a large tree fits only noise, so they are sought below its strongest tests alone.
     """
-    nodes, places, free = tree.nodes, np.arange(len(losses)), np.zeros(len(tree.schema.columns))
-    larger: list[tuple[Array, Array]] = []
-    for most in budgets.astype(int):
-        while larger and len(larger[0][0]) >= 2 * _AMPLE * most:
-            nodes, places = larger.pop(0)
-        under = best_pruning(nodes, losses[places], free, np.zeros(most))[1]
-        yield places[under == 1]
-        kept = nodes[under > 0]
-        kept["first"] = (np.cumsum(under > 0)[kept["first"]] - 1) * (under[under > 0] > 1)
-        larger.append((kept, places[under > 0]))
+    tests = _strongest(alphas, int(_AMPLE * most) + _SHORT)
+    places = np.flatnonzero(np.r_[True, tests[tree.parents[1:]]])
+    nodes = tree.nodes.take(places)
+    nodes["first"] = np.searchsorted(places, nodes["first"]) * tests[places]
+    free = np.zeros(len(tree.schema.columns))
+    return np.asarray(places[best_pruning(nodes, losses[places], free, np.zeros(most))[1] == 1])
 
 
 @dataclass(frozen=True)
