@@ -231,10 +231,10 @@ def _edges(sample: Sample, rng: np.random.Generator) -> Edges:
 
     The pilot has bins too. On a clean table it is grown again with finer ones around its cuts.
     """
-    # Uneven weights would need a far slower sort, and a long table has rows enough in every bin.
-    weights = np.ones(len(sample)) if len(sample) > _LONG else sample.weights
+    is_long = len(sample) > _LONG
+    pilot, found_in = (grow_long, _ample_values) if is_long else (grow, distinct)
     values = {
-        index: distinct(sample.table.values[:, index], weights)
+        index: found_in(sample.table.values[:, index], sample.weights)
         for index, column in enumerate(sample.table.schema.columns)
         if column.kind is not Kind.NOMINAL
     }
@@ -243,7 +243,6 @@ def _edges(sample: Sample, rng: np.random.Generator) -> Edges:
     even = {index: quantile_edges(*values[index], _QUANTILES) for index in many}
     fine = edges | {index: quantile_edges(*values[index], MAX_BINS) for index in many}
     for _ in range(_PILOTS if many else 0):
-        pilot = grow_long if len(sample) > _LONG else grow
         tree = pilot(sample, Growth(max_depth=8), rng, Binned.of(sample, fine))
         heaviest_first = tree.nodes[np.argsort(-tree.weights, kind="stable")]
         (places, columns), exact = cuts_in_pool(heaviest_first), True
@@ -253,11 +252,22 @@ def _edges(sample: Sample, rng: np.random.Generator) -> Edges:
             sharp = found[np.searchsorted(found, cuts, side="right") - 1]
             edges[index] = np.union1d(even[index], sharp)
             if clean and len(cuts) and len(found) > MAX_BINS:
-                finer = _around(found, fine[index], cuts)
+                if is_long:
+                    values[index] = distinct(sample.column(index), np.ones(len(sample)))
+                finer = _around(values[index][0], fine[index], cuts)
                 fine[index], exact = np.union1d(edges[index], finer), False
         if exact:
             break
     return edges
+
+
+def _ample_values(column: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """As `distinct`, from the first rows if they have more values than bins, and else from all.
+
+    Those are a random sample. All rows count alike, since weights would need a far slower sort.
+    """
+    first = distinct(column[:_LONG], weights[:_LONG])
+    return first if len(first[0]) > MAX_BINS else distinct(column, np.ones(len(column)))
 
 
 def _around(values: Floats, edges: Floats, cuts: Floats) -> Floats:

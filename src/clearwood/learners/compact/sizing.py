@@ -81,7 +81,7 @@ class Holdout:
         if not len(tested := tree.nodes["column"][tests]):
             return rows
         ends = tree.pruned(~tests).ends(rows.sample.table, rows.sample.rows)
-        return rows.take(np.argsort(ends.astype(np.uint16), kind="stable"), np.unique(tested))
+        return rows.take(np.argsort(ends, kind="stable"), np.unique(tested))
 
 
 def _alphas(tree: Tree, losses: Floats) -> Floats:
