@@ -16,7 +16,7 @@ from clearwood.data.table import Table
 
 _LEAST_SHARE = 0.05  # fewer copies than this cannot move an estimate far
 _TIMES_CHANCE = 4
-_FEW = 30  # rows
+_FEW, _LONG = 30, 50_000  # rows
 _FEWEST_COPIES = 5
 _FIRST_LOOK, _MOST_KEYS, _WIDE = 500, 4, 200  # rows, columns to try, and columns in all
 _STEADY = 0.9  # of the rows that share a key agree in a column that was copied
@@ -44,7 +44,7 @@ def comparable(table: Table) -> Floats:
 
 def copy_groups(rows: Any) -> Array | None:
     """A code for each row, shared by its copies; None unless far more repeat than chance would."""
-    if (hashes := _hashes(rows)) is None:
+    if _differ_in_fine_columns(rows) or (hashes := _hashes(rows)) is None:
         return None
     codes, distinct = pd.factorize(hashes)
     repeated = np.mean(np.bincount(codes)[codes] > 1)
@@ -53,11 +53,27 @@ def copy_groups(rows: Any) -> Array | None:
     return np.asarray(codes) if repeated > _TIMES_CHANCE * _by_chance(rows, len(distinct)) else None
 
 
+def _differ_in_fine_columns(rows: Any) -> bool:
+    """Whether a few columns of a long matrix already leave too few rows alike."""
+    if not isinstance(rows, np.ndarray) or rows.dtype != np.float64 or not _is_table(rows):
+        return False
+    if len(rows) < _LONG or rows.shape[1] <= 2 * _MOST_KEYS:
+        return False
+    finest = np.argsort(-_fineness(rows), kind="stable")[:_MOST_KEYS]
+    hashes = np.sort(pd.util.hash_pandas_object(pd.DataFrame(rows[:, finest]), index=False))
+    return bool(2 * np.count_nonzero(hashes[1:] == hashes[:-1]) < _LEAST_SHARE * len(rows))
+
+
+def _fineness(values: Floats) -> Array:
+    """By column, one less than the distinct values of its first rows."""
+    return np.count_nonzero(np.diff(np.sort(values[:_FIRST_LOOK], axis=0), axis=0) > 0, axis=0)
+
+
 def near_copy_groups(rows: Any) -> Array | None:
     """The same for copies in most columns, as of visits that differ only in a date or a reading."""
     if not _is_table(rows) or not 2 < rows.shape[1] <= _WIDE or (values := _coded(rows)) is None:
         return None
-    fineness = np.count_nonzero(np.diff(np.sort(values[:_FIRST_LOOK], axis=0), axis=0) > 0, axis=0)
+    fineness = _fineness(values)
     fine = np.flatnonzero(fineness + 1 >= _FEW)
     for key in fine[np.argsort(-fineness[fine], kind="stable")][:_MOST_KEYS]:
         steady = _steady_columns(values, key)

@@ -206,7 +206,9 @@ class _Problem:
         each = np.arange(1, leaves + 1) * TOTAL * sizes.last_gain(leaves) / 2
         by_leaves = np.maximum(each, penalties.for_chance(rows, noise)[:leaves])
         root = search(objective, by_leaves, *self._search_limits, QUICK)
-        return _Found(root, focused, notes=for_accuracy.note(root.leaves, weighted=self._is_weighted))
+        return _Found(
+            root, focused, notes=for_accuracy.note(root.leaves, weighted=self._is_weighted)
+        )
 
     def _risk_settings(self, noise: float) -> _RiskSettings | None:
         """None where the tree is for accuracy."""

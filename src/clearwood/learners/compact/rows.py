@@ -24,7 +24,7 @@ _MOST_COLUMNS = 100
 _SCREENING_TREES = 50
 _QUANTILES = 48
 _PILOT_CUTS = 16  # on each column
-_PILOTS = 3
+_PILOTS, _PILOT_ROWS = 3, 100_000
 _FEW_BLANKS, _FEW_BLANKS_SHARE = 10, 0.02  # with fewer cases than both, a blank is not learned
 _MANY_LEVELS, _DEVIATIONS = 32, 3.0  # so many levels must differ by this much more than chance
 _CLEAN = 0.98  # a pilot's accuracy, above which the rows of one bin are worth getting right
@@ -232,7 +232,7 @@ def _edges(sample: Sample, rng: np.random.Generator) -> Edges:
     The pilot has bins too. On a clean table it is grown again with finer ones around its cuts.
     """
     is_long = len(sample) > _LONG
-    pilot, found_in = (grow_long, _ample_values) if is_long else (grow, distinct)
+    found_in = _ample_values if is_long else distinct
     values = {
         index: found_in(sample.table.values[:, index], sample.weights)
         for index, column in enumerate(sample.table.schema.columns)
@@ -243,10 +243,9 @@ def _edges(sample: Sample, rng: np.random.Generator) -> Edges:
     even = {index: quantile_edges(*values[index], _QUANTILES) for index in many}
     fine = edges | {index: quantile_edges(*values[index], MAX_BINS) for index in many}
     for _ in range(_PILOTS if many else 0):
-        tree = pilot(sample, Growth(max_depth=8), rng, Binned.of(sample, fine))
+        tree, clean = _pilot(sample, fine, rng)
         heaviest_first = tree.nodes[np.argsort(-tree.weights, kind="stable")]
         (places, columns), exact = cuts_in_pool(heaviest_first), True
-        clean = tree.counts[tree.is_leaf].max(axis=1).sum() > _CLEAN * tree.weights[0]
         for index in many:
             found, cuts = values[index][0], tree.pool[places[columns == index][:_PILOT_CUTS]]
             sharp = found[np.searchsorted(found, cuts, side="right") - 1]
@@ -259,6 +258,19 @@ def _edges(sample: Sample, rng: np.random.Generator) -> Edges:
         if exact:
             break
     return edges
+
+
+def _pilot(sample: Sample, edges: Edges, rng: np.random.Generator) -> tuple[Tree, bool]:
+    """The tree, and whether it is clean. If it is not, a long table's first rows are enough."""
+    greedy, parts = grow_long if len(sample) > _LONG else grow, [sample]
+    if len(sample) > 2 * _PILOT_ROWS:
+        first = sample.table.take(slice(_PILOT_ROWS))
+        parts.insert(0, Sample(first, first.all_rows, sample.weights[:_PILOT_ROWS]))
+    for part in parts:
+        tree = greedy(part, Growth(max_depth=8), rng, Binned.of(part, edges))
+        if tree.counts[tree.is_leaf].max(axis=1).sum() <= _CLEAN * tree.weights[0]:
+            return tree, False
+    return tree, True
 
 
 def _ample_values(column: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -21,6 +21,7 @@ from clearwood.models.tree.model import Tree
 
 _ONE_IN = 5  # rows that are held out
 _STEP = 1.2  # from one size that is tried to the next
+_PAST_BEST = 3  # no size is tried beyond so many times the best, or the most that is readable
 _AMPLE = 1.25  # a pruning is sought among so many times its number of tests
 _FEWEST_FOCUSED = 128  # tests, whose columns are searched
 _LEAST_GAIN = 2.0  # in rows: the greedy tree makes no split that gains less
@@ -64,9 +65,13 @@ class Holdout:
                 (self.held * Loss(regrets).by_class(tree.counts)).sum(axis=1),
             ]
         )
-        alphas = _alphas(tree, own)
-        kept = [_best_leaves(tree, own, alphas, int(most)) for most in budgets]
-        leaves, *scores = np.array([by_node[:, each].sum(axis=1) for each in kept]).T
+        alphas, found = _alphas(tree, own), []
+        for most in budgets.astype(int):
+            found.append(by_node[:, _best_leaves(tree, own, alphas, most)].sum(axis=1))
+            best = budgets[np.argmin(found, axis=0)[2:]].max()  # by either held-out score
+            if most >= _PAST_BEST * max(best, _READABLE):
+                break
+        leaves, *scores = np.array(found).T
         return SizeCurve(leaves.astype(int), *scores)
 
     def focused(self, rows: TrainingRows, loss: Loss, leaves: int) -> TrainingRows:
