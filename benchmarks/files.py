@@ -1,16 +1,17 @@
 """From a CSV file to a frame, to predictions and to a model, beside pandas and LightGBM.
 
-python -m benchmarks.files [ROWS] [read] [predict] [fit] [row] [growth]
+python -m benchmarks.files [ROWS] [read] [dialects] [predict] [fit] [row] [growth]
 
 The table has 30 columns of numbers, text and dates, with missing values. Times are CPU seconds on
-one thread. Commands and their peers run as processes, so both pay for their imports.
+one thread. Commands and their peers run as processes, so both pay for their imports. A ratio
+above 1 means that Clearwood is faster.
 """
 
+import csv
 import os
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -18,9 +19,12 @@ import numpy as np
 import pandas as pd
 
 import clearwood
+from benchmarks.timing import Race, best_of_turns, show_ratio
 from clearwood.io.row_text import csv_header, csv_rows
 
-PARTS = ("read", "row", "predict", "fit", "growth")
+ROWS, ENOUGH_FOR_EVERY_KERNEL = 1_000_000, 100_000
+EUROPEAN = {"sep": ";", "decimal": ","}
+PARTS = ("read", "dialects", "row", "predict", "fit", "growth")
 PANDAS_COPY = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_csv(sys.argv[2], index=False)"
 LIGHTGBM_FIT = """
 import sys, lightgbm, pandas
@@ -74,37 +78,61 @@ def process(*arguments):
     return tuple(map(float, subprocess.check_output(command, env=one_thread).split()))
 
 
-def best_of_turns(*works, turns):
-    times = np.empty((turns, len(works)))
-    for turn, at in np.ndindex(times.shape):
-        started = time.process_time()
-        works[at]()
-        times[turn, at] = time.process_time() - started
-    return times.min(axis=0)
+def command(*arguments):
+    return process("-m", "clearwood", *arguments)
 
 
-def show(work, ours, peer, theirs):
-    print(
-        f"{work:<24}{ours:8.2f} s   {peer:<24}{theirs:8.2f} s   {ours / theirs:5.2f}x", flush=True
-    )
+def fit(path, *more):
+    return command("fit", path, "--target", "outcome", "--jobs", "1", *more)
+
+
+def read_race(path, work="read_table", **dialect):
+    works = partial(clearwood.read_table, path), partial(pd.read_csv, path, **dialect)
+    ours, theirs = best_of_turns(*works)
+    return Race(work, ours, "pandas", theirs)
+
+
+def dialect_races(folder, rows):
+    frame, path = mixed(rows), Path(folder, "dialect.csv")
+    numbers = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 30))).add_prefix("x")
+    for work, table, written, read in [
+        ("numbers of 4 decimals", numbers.round(4), {}, {}),
+        ("numbers of 17 digits", numbers, {}, {}),
+        ("every cell quoted", frame, {"quoting": csv.QUOTE_ALL}, {}),
+        ("decimal commas", frame, EUROPEAN, EUROPEAN),
+        ("NA for missing", frame, {"na_rep": "NA"}, {}),
+    ]:
+        table.to_csv(path, index=False, **written)
+        yield read_race(path, f"read_table, {work}", **read)
+
+
+def fit_race(path, turns=1):
+    pairs = [(fit(path)[0], process("-c", LIGHTGBM_FIT, path)[0]) for _ in range(turns)]
+    ours, theirs = np.min(pairs, axis=0)
+    return Race("clearwood fit, from CSV", ours, "with LightGBM", theirs)
+
+
+def headlines():
+    with tempfile.TemporaryDirectory() as folder:
+        table = write_table(folder, ROWS)
+        yield read_race(table)
+        fit(write_table(folder, ENOUGH_FOR_EVERY_KERNEL))
+        yield fit_race(table)
 
 
 def main(folder, rows, parts):
-    table, small = write_table(folder, rows), write_table(folder, 5000)
+    table, small = write_table(folder, rows), write_table(folder, ENOUGH_FOR_EVERY_KERNEL)
     model, scores = Path(folder, "model"), Path(folder, "scores")
-    command = partial(process, "-m", "clearwood")
-
-    def fit(path, *more):
-        return command("fit", path, "--target", "outcome", "--jobs", "1", *more)
 
     def predict(path, *more):
         return command("predict", model, path, "-o", scores, *more)
 
-    fit(small, "-o", model)  # which also compiles the kernels
+    fit(small, "-o", model)
     if "read" in parts:
-        works = partial(clearwood.read_table, table), partial(pd.read_csv, table)
-        ours, theirs = best_of_turns(*works, turns=3)
-        show("read_table", ours, "pandas.read_csv", theirs)
+        show_ratio(*read_race(table))
+    if "dialects" in parts:
+        for race in dialect_races(folder, rows):
+            show_ratio(*race)
     if "row" in parts:
         loaded, row = clearwood.load(model), clearwood.read_table(small).iloc[[0], :-1]
         [seconds] = best_of_turns(lambda: [loaded.predict(row) for _ in range(100)], turns=5)
@@ -112,15 +140,12 @@ def main(folder, rows, parts):
     if "predict" in parts:
         predict(small)
         ours = predict(table)[0]
-        show(
-            "predict", ours, "pandas reads and writes", process("-c", PANDAS_COPY, table, scores)[0]
-        )
-        show("predict --json", predict(table, "--json")[0], "predict", ours)
+        show_ratio("predict", ours, "pandas copies", process("-c", PANDAS_COPY, table, scores)[0])
+        show_ratio("predict --json", predict(table, "--json")[0], "predict", ours)
     if "fit" in parts:
+        show_ratio(*(race := fit_race(table, turns=2)))
         fit(small, "--learner", "scorecard")
-        theirs = process("-c", LIGHTGBM_FIT, table)[0]
-        show("fit, scorecard", fit(table, "--learner", "scorecard")[0], "pandas, LightGBM", theirs)
-        show("fit, default tree", fit(table)[0], "pandas, LightGBM", theirs)
+        show_ratio("the same for a scorecard", fit(table, "--learner", "scorecard")[0], *race[2:])
     if "growth" in parts:
         tenth = write_table(folder, rows // 10)
         read = partial(process, "-c", "import sys, clearwood; clearwood.read_table(sys.argv[1])")
@@ -137,4 +162,4 @@ if __name__ == "__main__":
     counts = [int(word) for word in sys.argv[1:] if word.isdecimal()]
     words = [word for word in sys.argv[1:] if not word.isdecimal()]
     with tempfile.TemporaryDirectory() as scratch:
-        main(scratch, (counts or [1_000_000])[0], words or PARTS)
+        main(scratch, (counts or [ROWS])[0], words or PARTS)
