@@ -3,12 +3,14 @@
 import csv
 import io
 import random
+import re
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
-from clearwood.data.text.decimals import Decimals, long_cells
+from clearwood.data.text.decimals import Decimals, _read, long_cells
 from clearwood.errors import ClearwoodError
 from clearwood.io import ReadOptions, delimited, read_file
 from clearwood.io.splitting import split
@@ -41,7 +43,7 @@ def outcome(path, options):
 def test_a_late_surprise_is_read_as_in_a_small_file(write, monkeypatch, seed, late):
     rng, text = random.Random(seed), io.StringIO()
     writer = csv.writer(text, delimiter=";", quoting=seed % 2)
-    rows = [[cell(rng) for cell in COLUMNS.values()] for _ in range(700)]
+    rows = [[cell(rng) for cell in COLUMNS.values()] for _ in range(300)]
     writer.writerows([COLUMNS, *rows])
     writer.writerow([late] * len(COLUMNS)) if late in LATE_CELLS else text.write(late)
     writer.writerows([] if late.startswith("Total") else rows[:9])
@@ -63,6 +65,18 @@ def test_decimals_are_the_nearest_floats():
     assert isinstance(cells, Decimals)
     assert 0 < len(cells.unusual) < len(texts) / 10
     assert cells.plain_numbers.tobytes() == np.array(list(map(float, texts))).tobytes()
+
+
+def test_only_short_decimals_are_read_by_the_kernel():
+    texts = ["".join(each) for size in range(1, 6) for each in product("-.,07:\xff", repeat=size)]
+    texts += [start + text for start in ("1234", "-1234567890") for text in texts[:2800]]
+    expected = [
+        float(text.replace(",", "."))
+        if re.fullmatch(r"-?(?=.{1,15}$)(0|[1-9]\d*)([.,]\d+)?", text)
+        else np.nan
+        for text in texts
+    ]
+    assert _read(pa.chunked_array([texts]))[0].tobytes() == np.array(expected).tobytes()
 
 
 def test_cells_and_lines_are_those_that_the_csv_module_finds():

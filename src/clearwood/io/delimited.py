@@ -162,7 +162,7 @@ def _splitter(source: Source, dialect: Dialect, width: int) -> Splitter | None:
     from clearwood.io.splitting import split
 
     source.cells = long_cells
-    if dialect.separator in " \0" or not dialect.separator.isascii():
+    if dialect.separator == " " or not dialect.separator.isascii():
         return None
     return partial(split, dialect.separator, dialect.quote, width)
 

@@ -218,7 +218,7 @@ class TypeInference:
             strays, count = cells.where(stray), stray.sum()
             few = 5 * strays.spelling_count <= cells.spelling_count - strays.spelling_count
             mixed_marks = any(map(numbers.looks_like_number, strays.sample))
-            if count <= 0.1 * cells.present.sum() or count == 1 or few or mixed_marks:
+            if count <= 0.1 * cells.count or count == 1 or few or mixed_marks:
                 fault, remedy = self._strays(name, cells, stray, kind)
                 self._source.warnings.add(f"{fault}, so the column was read as text. {remedy}")
             return None

@@ -180,7 +180,8 @@ def _against_rest(rows: list[Row]) -> tuple[list[str], list[bool]]:
     above_values, recurs = [], []
     for cell, *below in zip(first, *rest, strict=False):
         known = [other for other in below if other not in MISSING_SPELLINGS]
-        if known and sum(map(_is_value, known)) >= 0.8 * len(known):
+        values = (count for other, count in Counter(known).items() if _is_value(other))
+        if known and sum(values) >= 0.8 * len(known):
             above_values.append(cell)
         elif known and cell not in MISSING_SPELLINGS:
             recurs.append(cell in known)

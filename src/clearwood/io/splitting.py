@@ -12,8 +12,9 @@ def split(separator: str, quote: str, width: int, text: str, line: int) -> tuple
 
     None unless every row has ``width`` cells, and quotes only enclose whole ones.
     """
-    padding = "\n" * (not text.endswith("\n")) + "\0" * SCANNED
-    data = np.frombuffer((text + padding).encode(), np.uint8)
+    data = np.frombuffer((text if text.endswith("\n") else text + "\n").encode(), np.uint8)
+    if len(data) < SCANNED:
+        return None
     ends, lines = np.empty(len(data), np.int32), np.empty(len(data) // width + 1, np.int32)
     sizes = np.full(width, COPIED, np.int32)
     rows, has_doubled = find_cells(data, ord(separator), ord(quote), ends, sizes, lines)

@@ -56,7 +56,7 @@ class Notation:
         if own := numbers.column_marks(cells):
             first = "," if own == {","} else "."
             mark, values = first, numbers.parse_numbers(cells, first)
-            if 2 * np.count_nonzero(np.isnan(values) & cells.present) > cells.present.sum():
+            if 2 * np.count_nonzero(np.isnan(values) & cells.present) > cells.count:
                 mark, values = _OTHER[first], numbers.parse_numbers(cells, _OTHER[first])
         else:
             mark = self._assumed_mark(name, cells)
@@ -99,7 +99,7 @@ class Notation:
         if cells.plain_numbers is not None or not cells.unusual.joined.translate(None, _UNITLESS):
             return
         units = numbers.UNIT.findall(cells.joined.decode())
-        if len(set(units)) > 1 or ("%" in units and len(units) < cells.present.sum()):
+        if len(set(units)) > 1 or ("%" in units and len(units) < cells.count):
             source.warnings.add(
                 f"{name!r} mixes units: only some cells have {listing(sorted(set(units)))}. No "
                 "currency was converted, and 12% is 0.12; give the column one unit."

@@ -12,7 +12,7 @@ from clearwood.arrays import Array, Floats, Ints
 from clearwood.kernels.compile import inlined, int64, kernel, unsigned
 from clearwood.kernels.intrinsics import lowest_bit
 
-SCANNED, COPIED = 64, 16  # bytes at once, so that buffers need as many to spare
+SCANNED, COPIED = 64, 16  # bytes at once
 POINT, COMMA, OTHER = 1, 2, 4
 _NEWLINE, _MINUS, _ZERO, _POINT, _COMMA = b"\n-0.,"
 _WORD, _EACH_BYTE = 8, 0x0101010101010101
@@ -69,13 +69,15 @@ def find_cells(
 
     Returns the number of rows, and whether any cell holds a doubled quote. There are no rows if
     one has another width than ``sizes``, or if a quote does anything but enclose a whole cell.
+    ``data`` has at least ``SCANNED`` bytes, and ends with a line feed.
     """
     cells = column = rows = line = start = 0
     is_quoted = has_doubled = False
     lines[0] = 0
-    for block in range(0, len(data) - SCANNED, SCANNED):
+    for unseen in range(0, len(data), SCANNED):
+        block = min(unseen, len(data) - SCANNED)  # the last overlaps the one before
         marks = equal_bytes(data, block, separator) | equal_bytes(data, block, _NEWLINE)
-        marks |= equal_bytes(data, block, quote)
+        marks = (marks | equal_bytes(data, block, quote)) & -1 << (unseen - block)
         while marks:
             at = block + lowest_bit(marks)
             marks &= marks - 1
@@ -110,7 +112,8 @@ def copy_cells(
 ) -> None:
     """Write each column's cells end to end in ``text``, without their quotes.
 
-    ``offsets``, by column and row, come with the place at which each column starts.
+    ``offsets``, by column and row, come with the place at which each column starts. Each needs
+    room for ``COPIED`` bytes more.
     """
     cells = after = 0
     for row in range(offsets.shape[1] - 1):
@@ -120,7 +123,7 @@ def copy_cells(
             place = int64(offsets[unsigned(column), unsigned(row)])
             is_quoted = data[unsigned(start)] == quote
             start, end = start + is_quoted, end - is_quoted
-            if is_quoted and has_doubled:
+            if (is_quoted and has_doubled) or end + COPIED > len(data):
                 while start < end:
                     byte = text[unsigned(place)] = data[unsigned(start)]
                     start, place = start + 1 + (byte == quote), place + 1
@@ -135,36 +138,6 @@ def copy_cells(
 
 
 @inlined
-def _digits(text: Array, start: int, end: int) -> tuple[int, int]:
-    """The number that the digits make, and the place of the one byte that is none.
-
-    That is ``end`` if all are digits, and ``start`` if several are not.
-    """
-    digits, point = 0, end
-    for at in range(start, end):
-        digit = int64(text[unsigned(at)]) - _ZERO
-        if unsigned(digit) < 10:
-            digits = 10 * digits + digit
-        else:
-            point = at if point == end else start
-    return digits, point
-
-
-@inlined
-def _few_digits(text: Array, start: int, end: int) -> tuple[int, int]:
-    """The same for up to eight bytes, all at once: a loop's length would be mispredicted."""
-    word = (word_at(text, start) ^ _ZERO * _EACH_BYTE) << 8 * (_WORD - (end - start))
-    others = ((word + 0x76 * _EACH_BYTE) | word) >> 7 & _EACH_BYTE  # 1 in each byte that is over 9
-    point = end
-    if others:
-        point = start if others & (others - 1) else end - _WORD + (lowest_bit(others) >> 3)
-        word = word & -(others << 8) | (word & (others - 1)) << 8
-    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF
-    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF
-    return (word * 10000 + (word >> 32)) & 0xFFFFFFFF, point
-
-
-@inlined
 def _decimal(text: Array, start: int, end: int) -> tuple[float, int]:
     """The value of a short decimal and its mark's bit; else NaN and ``OTHER``.
 
@@ -174,29 +147,68 @@ def _decimal(text: Array, start: int, end: int) -> tuple[float, int]:
     start += is_negative
     if not 0 < end - start <= _LONGEST:
         return np.nan, OTHER
-    is_few = end - start <= _WORD and start + _WORD <= len(text)
-    digits, point = _few_digits(text, start, end) if is_few else _digits(text, start, end)
-    if (point == start) | (text[unsigned(start)] == _ZERO) & (point > start + 1):
-        return np.nan, OTHER
-    value, found = float(digits), 0
-    if point < end:
-        mark = text[unsigned(point)]
-        found = POINT * (mark == _POINT) + COMMA * (mark == _COMMA)
-        if not found or point == end - 1:
+    digits, point, found = 0, end, 0
+    for at in range(start, end):
+        byte = text[unsigned(at)]
+        if _ZERO <= byte <= _ZERO + 9:
+            digits = 10 * digits + (byte - _ZERO)
+        elif not found and start < at < end - 1 and (byte == _POINT) | (byte == _COMMA):
+            point, found = at, POINT if byte == _POINT else COMMA
+        else:
             return np.nan, OTHER
-        value /= _TENS[unsigned(end - point - 1)]
+    if text[unsigned(start)] == _ZERO and point > start + 1:
+        return np.nan, OTHER
+    value = digits / _TENS[unsigned(max(end - point - 1, 0))]
     return -value if is_negative else value, found
 
 
+@inlined
+def _number(digits: int) -> float:
+    """Of eight digits, one in each byte and the first in the lowest."""
+    digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF
+    digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF
+    return float(np.int32((digits & 0xFFFF) * 10000 + (digits >> 32)))  # 32 bits convert faster
+
+
+@inlined
+def _word_decimal(word: int, size: int) -> tuple[float, int]:
+    """The same for the last ``size`` bytes of a word, but NaN comes with 0.
+
+    It has no branch and no loop, so the compiler can take several cells in each instruction.
+    """
+    word ^= _ZERO * _EACH_BYTE
+    first = 1 << (8 * (_WORD - size) & 63)  # like ``mark``, the lowest bit of a byte
+    is_negative = word & first * 255 == first * (_MINUS ^ _ZERO)
+    first = first << 8 if is_negative else first
+    word &= -first
+    mark = ((word + 0x76 * _EACH_BYTE) | word) >> 7 & _EACH_BYTE  # of each byte that is over 9
+    is_point = word & mark * 255 == mark * (_POINT ^ _ZERO)
+    is_comma = word & mark * 255 == mark * (_COMMA ^ _ZERO)
+    is_padded = (word & first * 255 == 0) & (first << 8 != mark)  # both are 0 for a lone digit
+    fits = (size > is_negative) & (size <= _WORD) & (is_point | is_comma) & (not is_padded)
+    fits &= (mark & (mark - 1) == 0) & (mark & (first | 1 << 56) == 0)
+    digits = word & -(mark << 8) | (word & (mark - 1)) << 8 if mark else word
+    # A 1 in the place of the mark is the power of ten to divide by.
+    value = _number(digits) / (_number(mark) if mark else 1.0)
+    found = (POINT if is_point else COMMA) if fits & (mark != 0) else 0
+    return (-value if is_negative else value) if fits else np.nan, found
+
+
 @kernel
-def read_decimals(text: Array, offsets: Ints, values: Floats) -> int:
+def read_decimals(text: Array, offsets: Ints, words: Array, values: Floats) -> int:
     """Read each short decimal, such as -12.5 or 0,75 but not 007, and any other cell as NaN.
 
     Returns the bits of what was found: ``POINT``, ``COMMA`` and, unless it is empty, ``OTHER``.
+    ``words`` is scratch.
     """
-    found = 0
+    found, starts, ends = 0, offsets[:-1], offsets[1:]
     for row in range(len(values)):
-        start, end = int64(offsets[row]), int64(offsets[row + 1])
-        values[row], bit = _decimal(text, start, end) if start < end else (np.nan, 0)
+        words[row] = word_at(text, ends[row] - _WORD) if ends[row] >= _WORD else 0
+    for row in range(len(values)):
+        values[row], bit = _word_decimal(words[row], int64(ends[row] - starts[row]))
         found |= bit
+    for row in range(len(values)):
+        if np.isnan(values[row]) and starts[row] < ends[row]:
+            values[row], bit = _decimal(text, int64(starts[row]), int64(ends[row]))
+            found |= bit
     return found

@@ -73,11 +73,17 @@ class Cells:
     @property
     def may_be_phrases(self) -> bool:
         """Whether any cell has a space, or a character beyond ASCII."""
-        return self.plain_numbers is None and (self.hold(" ") or not self.unusual.joined.isascii())
+        letters = b"" if self.plain_numbers is not None else self.unusual.each_once.joined
+        return b" " in letters or not letters.isascii()
 
     @cached_property
     def present(self) -> Bools:
         return as_bools(self.array.is_valid())
+
+    @property
+    def count(self) -> int:
+        """The cells that are not missing."""
+        return int(np.count_nonzero(self.present))
 
     def _at(self, rows: Array) -> Any:
         """The cells of these rising rows, in Arrow, less the missing ones."""
@@ -86,7 +92,7 @@ class Cells:
     @cached_property
     def _spread(self) -> Any:
         """The distinct cells of a few hundred rows."""
-        filled = np.count_nonzero(self.present)
+        filled = self.count
         step = max(1, filled // (10 * _SAMPLE))
         sparse = 2 * filled < len(self)
         rows = np.flatnonzero(self.present)[::step] if sparse else np.arange(0, len(self), step)
@@ -101,9 +107,9 @@ class Cells:
         return list(self._spread[:: max(1, len(self._spread) // _SAMPLE)].to_pylist())
 
     @property
-    def _each(self) -> Any:
-        """Each spelling at least once, in Arrow. Where they are few, that is quicker to search."""
-        return self._encoded.dictionary if len(self._spread) < _FEW else self.array
+    def each_once(self) -> "Cells":
+        """Each spelling at least once. Where they are few, that is quicker to search."""
+        return Cells(self._encoded.dictionary) if len(self._spread) < _FEW else self
 
     @cached_property
     def _encoded(self) -> Any:
@@ -146,22 +152,23 @@ class Cells:
     def stripped(self) -> "Cells":
         if self.plain_numbers is not None:
             return self
-        if not Cells(each := self._each).joined.translate(None, _PRINTING_ASCII):
+        if not (each := self.each_once).joined.translate(None, _PRINTING_ASCII):
             return self
-        if (trimmed := pc.utf8_trim_whitespace(each)).equals(each):
+        if (trimmed := pc.utf8_trim_whitespace(each.array)).equals(each.array):
             return self
-        return Cells(trimmed if each is self.array else trimmed.take(self._encoded.indices))
+        return Cells(trimmed if each is self else trimmed.take(self._encoded.indices))
 
     def without(self, missing: Any) -> "Cells":
         """With null for each cell that is among ``missing``, an Arrow array."""
-        if not (found := pc.is_in(each := self._each, missing)).true_count:
+        if not (found := pc.is_in((each := self.each_once).array, missing)).true_count:
             return self
-        found = found if each is self.array else found.take(self._encoded.indices)
+        found = found if each is self else found.take(self._encoded.indices)
         return Cells(pc.if_else(found, None, self.array))
 
     def among(self, texts: Any) -> list[str]:
         """Those of ``texts``, an Arrow array, that some cell is."""
-        return sorted(self._each.filter(pc.is_in(self._each, texts)).unique().to_pylist())
+        each = self.each_once.array
+        return sorted(each.filter(pc.is_in(each, texts)).unique().to_pylist())
 
     def matching(self, pattern: str) -> Bools:
         return as_bools(pc.match_substring_regex(self.array, pattern))

@@ -40,7 +40,7 @@ class Decimals(Cells):
     @cached_property
     def array(self) -> Any:
         array = Cells(self._texts).array
-        is_whole = np.count_nonzero(self.present) == len(array) - array.null_count
+        is_whole = self.count == len(array) - array.null_count
         return array if is_whole else pc.if_else(self.present, array, None)
 
     def __len__(self) -> int:
@@ -99,7 +99,9 @@ def _read(texts: Any) -> tuple[Floats, int]:
         )
         for array in arrays:
             array.flags.writeable = False  # one signature, whoever made the buffers
-        found |= read_decimals(*arrays, values[done : done + len(chunk)])
+        found |= read_decimals(
+            *arrays, np.empty(len(chunk), np.int64), values[done : done + len(chunk)]
+        )
         done += len(chunk)
     return values, found
 

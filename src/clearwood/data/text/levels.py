@@ -77,7 +77,7 @@ class Finder:
 
 
 def tidied(cells: Cells) -> Cells:
-    if cells.joined.isascii() and not cells.hold("\0"):
+    if (letters := cells.each_once.joined).isascii() and b"\0" not in letters:
         return cells
     return cells.respelled(map(tidy, cells.spellings))
 

@@ -64,7 +64,7 @@ def _number(cell: str, mark: str) -> float:
 
 
 def looks_like_number(cell: str) -> bool:
-    return any(grammar.fullmatch(cell) for grammar in _GRAMMARS.values())
+    return bool(_GRAMMARS["."].fullmatch(cell) or _GRAMMARS[","].fullmatch(cell))
 
 
 def parse_numbers(cells: Cells, mark: str) -> NDArray[np.float64]:
