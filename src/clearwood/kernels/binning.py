@@ -6,7 +6,7 @@ from clearwood.arrays import Array, Floats
 from clearwood.kernels.compile import kernel, unsigned
 
 _BLOCK = 2048  # so many values fit in the processor's nearest cache
-_FEW_EDGES = 12
+_FEW_EDGES = 20
 
 
 @kernel
@@ -63,7 +63,9 @@ def count_edges(values: Floats, edges: Floats, first: int, codes: Array) -> None
             half = answers >> 1
             probes, answers = edges[half - 1 :], answers - half
             for at in range(len(block)):
-                below[at] += half * (probes[unsigned(below[at])] < block[at])
+                # By the sign's bit, since the compiler would make a jump of a comparison.
+                excess = np.float64(probes[unsigned(below[at])] - block[at] + 0.0)
+                below[at] += half & excess.view(np.int64) >> 63
         for at in range(len(block)):
             below[at] = 0 if np.isnan(block[at]) else below[at] + first
 
