@@ -183,3 +183,11 @@ def test_no_one_is_advised_to_close_the_gap_by_giving_up_the_ranking(searched, l
     tried = pd.DataFrame({"auc": [0.85, 0.85 - loss], "impact_ratio": [0.7, 0.95]})
     found = replace(searched[2], table=searched[2].table.assign(better=False), tried=tried)
     assert ("raise tolerance" in found.verdict) == advised
+
+
+def test_the_group_is_not_read_under_another_name():
+    X, y = applicants(400, groups="ab")
+    X = X.assign(code=(X["group"] == "b") * 2)
+    found = cw.alternatives("bayes", X, y, by=X["group"].to_numpy())
+    assert not any({"group", "code"} & set(model.schema.names) for model in found.models)
+    assert "The original is fitted without group and code too." in found.notes

@@ -13,6 +13,8 @@ from clearwood.data.inner import inner_folds
 from clearwood.data.sample import Sample
 from clearwood.errors import ClearwoodError, listing
 from clearwood.evaluation.candidates import Candidate
+from clearwood.evaluation.wording import joined
+from clearwood.io import Reading
 from clearwood.learners.learner import generator, learn, unwrapped
 from clearwood.learners.profiling import profiled
 from clearwood.learners.settings import check_number
@@ -120,8 +122,8 @@ def alternatives(
             own = replace(reading, ignore=(*reading.ignore, *ignored))
             return read_training(X, y, own, EstimateOptions(), rows=rows)
 
-        is_column = column.name is not None and name in rows.frame
-        training = read(*[name] * is_column)
+        hidden = _group_columns(rows, column)
+        training = read(*hidden)
         announce(each for each in training.findings if each.severity == "serious")
         groups = as_groups(Coded(*pd.factorize(column)), name)
         own, held = _parts(training.sample, groups, name, learning.seed)
@@ -129,12 +131,12 @@ def alternatives(
         try:
             original = _original(candidate, own)
         except ClearwoodError:
-            if not is_column or not isinstance(unwrapped(candidate.learner), SklearnLearner):
+            if not hidden or not isinstance(unwrapped(candidate.learner), SklearnLearner):
                 raise
             table = read().sample.table  # a step of a pipeline names the column
             seen = replace(own, table=table), replace(held, table=table)
             original = _original(candidate, seen[0])
-        terms = name, tolerance, accept, learning
+        terms = name, hidden, tolerance, accept, learning
         result = _searched(candidate, original, seen, (own, held), groups, *terms)
     if output and result.best:
         save(result.best, output)
@@ -142,6 +144,17 @@ def alternatives(
         note(f"\nSaved to {output}." if result.best else "\nNone is better, so none was saved.")
     write_report(result, report, training.notes, warned)
     return result
+
+
+def _group_columns(rows: Reading, groups: Any) -> list[str]:
+    """The column of the groups, and any that has the same groups under another name or coding."""
+    codes = pd.factorize(groups, use_na_sentinel=False)[0]
+    return [
+        name
+        for name, cells in rows.frame.drop(columns=rows.target or [], errors="ignore").items()
+        if name == str(groups.name)
+        or np.array_equal(pd.factorize(cells, use_na_sentinel=False)[0], codes)
+    ]
 
 
 def _parts(sample: Sample, groups: Coded, name: str, seed: Any) -> tuple[Sample, Sample]:
@@ -176,6 +189,7 @@ def _searched(
     parts: tuple[Sample, Sample],
     groups: Coded,
     name: str,
+    hidden: list[str],
     tolerance: float,
     accept: float | None,
     learning: LearnOptions,
@@ -196,6 +210,8 @@ def _searched(
         )
     if seen[0] is not own:
         notes.append(f"The original cannot be fitted without {name_text(name)}, so it reads that.")
+    elif hidden:
+        notes.append(f"The original is fitted without {joined([*map(name_text, hidden)])} too.")
 
     # All are measured at one share of favourable decisions.
     decided = original.decisions(seen[1].table, held.rows)
