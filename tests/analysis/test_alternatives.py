@@ -59,7 +59,7 @@ def test_the_ratios_of_a_validation_are_fairlearns_with_weights_too():
     assert result.proxies["auc"]["area"] == pytest.approx(
         roc_auc_score(X["group"] == "b", X["area"], sample_weight=weights), abs=0.02
     )
-    assert "It reads area, which stands in for group." in result.verdict
+    assert "The model reads area, which stands in for group." in result.verdict
 
 
 def test_a_handful_of_lucky_rows_does_not_set_the_standard():
@@ -136,6 +136,8 @@ def test_the_gain_holds_on_fresh_rows_and_the_model_can_be_saved(searched, tmp_p
     assert 0 < stated["gain_low"] < gain
     assert new.metrics["auc"] > old.metrics["auc"] - 0.02
     assert json.loads(json.dumps(found.to_dict()))["table"][0]["model"] == "original"
+    with pytest.raises(cw.ClearwoodError, match="chosen by a search"):
+        new.model.script()
     cw.report(found, tmp_path / "report.html")
     assert "compliance with no law" in (tmp_path / "report.html").read_text()
 
@@ -185,6 +187,7 @@ def test_no_one_is_advised_to_close_the_gap_by_giving_up_the_ranking(searched, l
     assert ("raise tolerance" in found.verdict) == advised
 
 
+@pytest.mark.slow
 def test_the_group_is_not_read_under_another_name():
     X, y = applicants(400, groups="ab")
     X = X.assign(code=(X["group"] == "b") * 2)

@@ -269,5 +269,7 @@ def test_a_pipeline_is_said_to_read_only_the_columns_that_change_its_answers(dra
         model = make_pipeline(make_column_transformer(*steps[:count]), LogisticRegression())
         result = cw.validate(model.fit(X, y), X, y, by="sex")
         assert result.proxies["used"].to_dict() == {"debt": True, "area": False}
-        assert result.reads_group == ("It reads sex itself." in result.verdict) == (count == 2)
-        assert "It reads debt, which stands in for sex." in result.verdict
+        assert (
+            result.reads_group == ("The model reads sex itself." in result.verdict) == (count == 2)
+        )
+        assert "The model reads debt, which stands in for sex." in result.verdict

@@ -29,6 +29,7 @@ from clearwood.learners.profiling import profiled
 from clearwood.metrics import Performance, Predictions, Scoring
 from clearwood.metrics.impact import impact_ratios
 from clearwood.models.document import predicting
+from clearwood.models.history import FitRecord
 from clearwood.models.model import Model
 from clearwood.models.risk_text import class_text
 from clearwood.models.scorecard.model import Scorecard
@@ -223,6 +224,7 @@ def shortlisted(
             model = replace(model, notes=(*model.notes, note))
             if isinstance(model, Scorecard):
                 model = replace(model, odds_intervals=())
+        model = replace(model, fitted_by=FitRecord("alternatives", {}))
         models[name], best_auc = profiled(model, own), max(auc, best_auc)
         has_plain |= not recipe.strength
     return models

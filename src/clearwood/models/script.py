@@ -108,6 +108,12 @@ def helpers(source: Source, body: Iterable[str]) -> list[str]:
     return found
 
 
+_UNSCRIPTED = {
+    "distil": "it is a copy: it learned from a teacher",
+    "alternatives": "it was chosen by a search over a column of groups",
+}
+
+
 def _fit_record(model: Model) -> FitRecord:
     if model.fitted_by is None:
         raise ClearwoodError(
@@ -115,10 +121,10 @@ def _fit_record(model: Model) -> FitRecord:
             "earlier Clearwood or fitted on a cluster, or is a fold's, an ensemble's member or "
             "scikit-learn's own. Fit it again in memory, with a Clearwood estimator."
         )
-    if model.fitted_by.estimator == "distil":
+    if why := _UNSCRIPTED.get(maker := model.fitted_by.estimator):
         raise ClearwoodError(
-            "This model has no script, since it is a copy: it learned from a teacher, which is not "
-            "saved with it. To make it again, give that teacher and the same rows to distil."
+            f"This model has no script, since {why}, which is not saved with it. To make it again, "
+            f"call {maker} as before."
         )
     for record in model.history:
         if record.arguments is None:

@@ -50,6 +50,6 @@ def impact_sentences(validation: Validation) -> list[str]:
     return [
         f"The impact ratio of {name_text(worse.index[at])} is {ratio:.2f} (95% interval "
         f"{low:.2f} to {high:.2f}).",
-        f"It reads {name_text(by)} itself." * validation.reads_group,
+        f"The model reads {name_text(by)} itself." * validation.reads_group,
         proxy_sentence(validation.proxies, by),
     ]

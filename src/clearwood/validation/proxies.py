@@ -102,4 +102,5 @@ def proxy_sentence(proxies: pd.DataFrame | None, by: Any) -> str:
     names += [f"{len(read) - len(names)} more"] * (len(read) > len(names))
     if read["used"].isna().all():
         return f"{name_text(by)} can be told from {joined(names)}, which the score may rest on."
-    return f"It reads {joined(names)}, which stand{'s' * (len(read) == 1)} in for {name_text(by)}."
+    stand = "stands" if len(read) == 1 else "stand"
+    return f"The model reads {joined(names)}, which {stand} in for {name_text(by)}."
