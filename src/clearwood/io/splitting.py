@@ -20,13 +20,14 @@ def split(separator: str, quote: str, width: int, text: str, line: int) -> tuple
     rows, has_doubled = find_cells(data, ord(separator), ord(quote), ends, sizes, lines)
     if not rows:
         return None
-    offsets, letters = np.empty((width, rows + 1), np.int32), np.empty(sizes.sum(), np.uint8)
+    # Arrow's memory can be given back once the file has been read, where NumPy's would be kept.
+    letters, numbers = map(pa.allocate_buffer, [sizes.sum(), 4 * width * (rows + 1)])
+    offsets = np.frombuffer(numbers, np.int32).reshape(width, rows + 1)
     offsets[:, 0] = sizes.cumsum() - sizes
-    copy_cells(data, ord(quote), has_doubled, ends, letters, offsets)
+    copy_cells(data, ord(quote), has_doubled, ends, np.frombuffer(letters, np.uint8), offsets)
     filled = np.packbits(offsets[:, 1:] > offsets[:, :-1], axis=1, bitorder="little")
-    shared = pa.py_buffer(letters)
     columns = [
-        pa.Array.from_buffers(pa.string(), rows, [pa.py_buffer(valid), pa.py_buffer(own), shared])
+        pa.Array.from_buffers(pa.string(), rows, [pa.py_buffer(valid), pa.py_buffer(own), letters])
         for valid, own in zip(filled, offsets, strict=True)
     ]
     table = pa.Table.from_arrays(columns, list(map(str, range(width))))
