@@ -4,11 +4,11 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from numbers import Integral
 from typing import Any, TypeVar
 
-from clearwood.errors import ClearwoodError
+from clearwood.errors import ClearwoodError, gathering_warnings, warn
 
 Shared = TypeVar("Shared")
 Job = TypeVar("Job")
@@ -110,6 +110,39 @@ def run_jobs(
                 return _collect([pool.submit(function, shared, job) for job in jobs], advance)
             finally:
                 stop.set()
+
+
+@contextmanager
+def meanwhile(
+    work: Callable[[], Result], label: str, n_jobs: int | None
+) -> Iterator[Callable[[], Result]]:
+    """Give a function for the result of ``work``, which starts now if there is a second thread.
+
+    Its warnings and any error wait for that call. Leaving the block gives the work up.
+    """
+    if thread_count(n_jobs) == 1 or _stop.get() is not None:
+        yield work
+        return
+    stop = threading.Event()
+
+    def quietly() -> tuple[Result, list[str]]:
+        _stop.set(stop)
+        with showing_progress(None), gathering_warnings() as messages:
+            return work(), messages
+
+    def result() -> Result:
+        with progress(label, 1):
+            found, messages = future.result()
+        for message in messages:
+            warn(message)
+        return found
+
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(copy_context().run, quietly)
+        try:
+            yield result
+        finally:
+            stop.set()
 
 
 def _on_dask(

@@ -1,10 +1,13 @@
 import pickle
+import threading
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import clearwood as cw
+from clearwood.parallel import checkpoint
+from clearwood.workflow import fitting
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +64,36 @@ def test_the_model_is_saved_and_shown_before_the_estimate(frame, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         cw.fit(frame, "species", learner="bayes", output=tmp_path / "m", on_model=interrupt)
     assert cw.load(tmp_path / "m").estimate is None
+
+
+def test_a_holdout_beside_the_fit_gives_the_same_result_and_warnings(frame):
+    leaking = frame.assign(answer=frame["species"].str.upper()).iloc[::2]
+    found = []
+    for n_jobs in 1, 2:
+        with pytest.warns(cw.ClearwoodWarning) as caught:
+            result = cw.fit(leaking, "species", method="holdout", max_leaves=3, n_jobs=n_jobs)
+        found.append((str(result), [str(each.message) for each in caught]))
+    assert found[0] == found[1]
+    assert any("may give the answer away" in message for message in found[0][1])
+
+
+def test_a_holdout_beside_the_fit_ends_with_it(frame, monkeypatch):
+    started = threading.Event()
+
+    def endless(*_, **__):
+        started.set()
+        while True:
+            checkpoint()
+
+    def interrupt(_):
+        assert started.wait(60)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(fitting, "evaluate", endless)
+    threads = threading.active_count()
+    with pytest.raises(KeyboardInterrupt):
+        cw.fit(frame, "species", method="holdout", max_leaves=2, n_jobs=2, on_model=interrupt)
+    assert threading.active_count() == threads
 
 
 def test_missing_values_are_counted_in_the_rows_that_are_used(frame, tmp_path):

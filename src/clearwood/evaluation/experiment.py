@@ -1,7 +1,6 @@
 """Running candidates on the same folds, and scoring them on the same terms."""
 
 import math
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +11,7 @@ import numpy as np
 from clearwood.arrays import Array
 from clearwood.data.sample import Sample
 from clearwood.data.schema import Schema
-from clearwood.errors import ClearwoodError, ClearwoodWarning, listing, option, suggestion
+from clearwood.errors import ClearwoodError, gathering_warnings, listing, option, suggestion
 from clearwood.evaluation.candidates import Candidate, aim, shared_setting
 from clearwood.evaluation.cases import Pieces, scoring_weights, weights_text
 from clearwood.evaluation.datasets import Dataset, FoldResult
@@ -220,7 +219,7 @@ class Experiment:
         dataset = self.dataset.prepared_for(candidate)
         dataset = replace(dataset.without([column]), time=dataset.column(column))
         method = "holdout" if self.plan.method == "holdout" else "cv"
-        with warnings.catch_warnings(action="ignore", category=ClearwoodWarning):
+        with gathering_warnings():
             plan = choose_plan(dataset, self.sample, method, {"groups": self.options.get("groups")})
         label = f"Evaluating {candidate.name} on later rows"
         return replace(self, dataset=dataset, plan=plan)._run(candidate, label)
@@ -239,7 +238,7 @@ class Experiment:
         if given["folds"] and groups is not None:
             given["folds"] = min(given["folds"], len(set(groups)))
         seed, method = self.options.get("random_state", 0), self.plan.settings.get("method", "cv")
-        with warnings.catch_warnings(action="ignore", category=ClearwoodWarning):
+        with gathering_warnings():
             divide = self.dataset.separate_cases
             plan = make_plan(
                 self.sample, method, groups=groups, random_state=seed, divide=divide, **given

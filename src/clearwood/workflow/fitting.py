@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from clearwood.learners.names import DEFAULT, MOST_ROWS_TO_FOLD
 from clearwood.models.file import save
 from clearwood.models.model import Model
 from clearwood.models.text import name_text, percent_text
+from clearwood.parallel import meanwhile
 from clearwood.validation.estimates import with_estimate
 from clearwood.workflow.advising import card_advice
 from clearwood.workflow.cluster import cluster_client
@@ -182,25 +184,30 @@ def fit(
             learner, learning = partitioned.choose_learner(learner, learning, how)
             training = partitioned.read_partitions(client, data, target, reading)
 
-        # Fit. The model is saved and shown at once, so that no end of the estimate can lose it.
         is_default, learner = learner is None, DEFAULT if learner is None else learner
         candidate = make_candidate(learner, learning, training.schema)
-        model = training.fit(candidate)
-        if record := fit_record(learner, learning, reading, training.schema):
-            context = fit_context(data, learner, learning, reading, training)
-            model = replace(model, fitted_by=replace(record, context=context))
-        if learning.positive is not None:  # so that it prints the risk that the estimate is about
-            positive = model.schema.class_code(learning.positive, flag("positive"))
-            model = replace(model, named_positive=positive)
-        if output:
-            save(model, output)
-        if on_model:
-            on_model(model)
-
-        # Estimate. The model keeps the figures, for validate to hold it to.
         is_small = client is None and len(training.sample.table) <= MOST_ROWS_TO_FOLD
         how = replace(how, method=method or ("cv" if is_small else "holdout"), repeats=repeats)
-        evaluation = _estimate(training, candidate, learning, how, asked) if estimate else None
+        estimating = partial(_estimate, training, candidate, learning, how, asked)
+        # The default tree and its holdout have no threads of their own, so they run side by side.
+        is_serial = (candidate.name, how.method, learning.balance) == (DEFAULT, "holdout", None)
+        threads = learning.n_jobs if estimate and is_serial and client is None else None
+        with meanwhile(estimating, f"Evaluating {candidate.name}", threads) as estimated:
+            # Fit. The model is saved and shown at once, so that no end of the estimate can lose it.
+            model = training.fit(candidate)
+            if record := fit_record(learner, learning, reading, training.schema):
+                context = fit_context(data, learner, learning, reading, training)
+                model = replace(model, fitted_by=replace(record, context=context))
+            if learning.positive is not None:  # so that it prints the risk that is estimated
+                positive = model.schema.class_code(learning.positive, flag("positive"))
+                model = replace(model, named_positive=positive)
+            if output:
+                save(model, output)
+            if on_model:
+                on_model(model)
+            evaluation = estimated() if estimate else None
+
+        # The model keeps the estimate, for validate to hold it to.
         findings = evaluation.findings if evaluation else training.findings
         announce(findings)
         unmeasured = model

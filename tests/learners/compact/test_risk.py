@@ -9,6 +9,9 @@ import clearwood as cw
 from benchmarks.tables import suite_folds, suite_table
 from clearwood import CARTClassifier, ClearwoodError, CompactTreeClassifier
 from clearwood.learners.compact import rows as training_rows
+from clearwood.learners.compact import sizing
+from clearwood.learners.compact.objective import Loss
+from clearwood.learners.compact.search import best_pruning
 from clearwood.models.tree.monotone import _pooled
 
 GRADES = list("abcde")
@@ -215,3 +218,29 @@ def test_a_long_clean_table_keeps_its_rare_rule():
     fitted = fit(X, y)
     assert fitted.model_.size == 3
     assert fitted.score(X, y) > 0.9999
+
+
+def test_a_long_table_is_searched_in_the_columns_that_matter(monkeypatch):
+    monkeypatch.setattr(training_rows, "_LONG", 1000)
+    monkeypatch.setattr(training_rows, "_PILOT_ROWS", 1000)
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((5000, 6)), columns=list("abcdef"))
+    X["grade"], X["rare"] = rng.choice(GRADES, 5000), np.arange(5000) % 250 == 0
+    X["e"] = X["e"].mask(X["e"] < 0.1)
+    y = np.select([X["rare"], X["e"].isna(), X["grade"].isin(["b", "d"])], [0, 1, 2], X["c"] > 0.3)
+    fitted = fit(X, y, rng.uniform(0.5, 2, 5000))
+    assert set(X.columns[fitted.feature_importances_ > 0]) == {"c", "e", "grade", "rare"}
+    assert fitted.score(X, y) == 1
+
+
+def test_a_pruning_below_the_strongest_tests_is_as_good_as_any():
+    tree = cw.TreeClassifier().fit(*slanted(5000, 0)).model_
+    losses, free = Loss(1 - np.eye(2), 0.25).of_leaves(tree.counts), np.zeros(tree.nodes.size)
+    alphas = sizing._alphas(tree, losses)
+    assert tree.size > 600
+    for most in 1, 2, 7, 64, 300:
+        leaves = sizing._best_leaves(tree, losses, alphas, most)
+        assert len(leaves) == most
+        assert tree.weights[leaves].sum() == tree.weights[0]
+        least = best_pruning(tree.nodes, losses, free, np.zeros(most))[0]
+        assert losses[leaves].sum() == pytest.approx(least, rel=1e-3)
