@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import nnls
 
 from clearwood.arrays import Array, Floats
 from clearwood.learners.additive.priors import Basis, PartFit
@@ -201,6 +200,8 @@ class _Cone:
         """Those of the quadratic programme solve a non-negative least-squares problem."""
         if (self.rises @ point >= 0).all():
             return np.zeros(len(self.rises))
+        from scipy.optimize import nnls  # which takes longer to import than a small fit takes
+
         target = -np.linalg.solve(self.root, point)
         return np.asarray(nnls(self.normals, target, maxiter=100 * len(self.rises))[0])
 

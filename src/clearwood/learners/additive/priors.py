@@ -18,9 +18,9 @@ References
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
 from clearwood.arrays import Array, Floats
 from clearwood.learners.additive.bins import Binning
@@ -53,8 +53,11 @@ class Basis:
         return sums if self.matrix is None else sums @ self.matrix
 
 
-def column_basis(binning: Binning, weights: Floats) -> Basis | None:
-    """From the weight in each bin. A column whose rows are all in one bin has none."""
+def column_basis(binning: Binning, weights: Floats, segments: int | None = None) -> Basis | None:
+    """From the weight in each bin. A column whose rows are all in one bin has none.
+
+    With ``segments``, its walk has at most so many coefficients, each for a run of steps.
+    """
     filled, first = np.flatnonzero(weights), binning.axis.first
     if len(filled) < 2:
         return None
@@ -66,7 +69,7 @@ def column_basis(binning: Binning, weights: Floats) -> Basis | None:
     if len(np.unique(binning.positions[ordinary > 0])) > 1:
         parts["line"] = _below(first, _standardised(binning.positions[:, None], ordinary))
     if np.count_nonzero(ordinary) > 2:
-        parts["walk"] = _below(first, _walk(ordinary))
+        parts["walk"] = _below(first, _walk(ordinary, segments))
     if filled[0] < first:
         parts["levels"] = _offsets(filled[filled < first], len(weights))
     return Basis.of(parts) if parts else None
@@ -89,11 +92,17 @@ def pair_basis(one: Floats, other: Floats) -> Basis:
     return Basis.of({"pair": products.reshape(len(one) * len(other), -1)})
 
 
-def _walk(weights: Floats) -> Floats:
+def _walk(weights: Floats, segments: int | None = None) -> Floats:
     """A random walk along the bins' normal scores, so that the tails may move more freely."""
     shares = weights / weights.sum()
-    distances = np.diff(ndtri((shares.cumsum() - shares / 2).clip(1e-9, 1 - 1e-9))).clip(1e-9)
-    return _standardised(np.tri(len(weights), len(weights) - 1, -1) * np.sqrt(distances), weights)
+    middles = (shares.cumsum() - shares / 2).clip(1e-9, 1 - 1e-9).tolist()
+    distances = np.diff(list(map(NormalDist().inv_cdf, middles))).clip(1e-9)
+    passed = np.tri(len(weights), len(distances), -1)
+    if segments is None or len(distances) <= segments:
+        return _standardised(passed * np.sqrt(distances), weights)
+    starts = np.arange(segments) * len(distances) // segments
+    lengths = np.add.reduceat(distances, starts)
+    return _standardised(np.add.reduceat(passed * distances, starts, 1) / np.sqrt(lengths), weights)
 
 
 def _offsets(bins: Array, size: int) -> Floats:

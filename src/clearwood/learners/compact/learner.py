@@ -18,7 +18,13 @@ from clearwood.learners.compact.rows import TrainingRows, cases_of
 from clearwood.learners.compact.search import QUICK, THOROUGH, Effort, search, simplified
 from clearwood.learners.compact.sizing import Holdout
 from clearwood.learners.compact.smoothing import made_monotone, smoothed
-from clearwood.learners.compact.teacher import Teacher, TeacherRows, additive_model
+from clearwood.learners.compact.teacher import (
+    Teacher,
+    TeacherRows,
+    Votes,
+    additive_model,
+    plain_sample,
+)
 from clearwood.learners.learner import learns_pool
 from clearwood.learners.monotone import (
     AUTO,
@@ -39,7 +45,7 @@ from clearwood.models.unknown import Unknown, check_unknown
 
 _OVERLAP = 0.25  # classes overlap where a forest's error is over this share of the majority rule's
 _FEWEST_FOR_RISK = 40  # cases of the rarer class, without which risks cannot be told apart
-_LEAST_EVIDENCE = 4.0  # nats that an additive model must explain, to be worth following
+_LEAST_SAVED = 4.0  # nats that an additive model must save, to be worth following
 _UNEVEN = 1.5  # a ratio of class weights that resampling alone does not give
 _BINDING = 0.01  # a least leaf of this share of the rows is measured on real rows alone
 _MANY_STOP = 0.02  # of the weight: if less can stop at a column's tests, the search ignores that
@@ -54,8 +60,8 @@ class _RiskSettings(NamedTuple):
     mixing: bool = True  # whether mixed rows are used
 
 
-_FOR_RISK = _RiskSettings(mistakes=0.0, own_label=0.0, by_rank=0.3, chance=0.25, reading=0.05)
-_FOR_BOTH = _RiskSettings(mistakes=1.0, own_label=0.3, by_rank=0.0, chance=1.8, reading=0.05)
+_FOR_RISK = _RiskSettings(mistakes=0.0, own_label=0.0, by_rank=0.3, chance=0.25, reading=0.044)
+_FOR_BOTH = _RiskSettings(mistakes=1.0, own_label=0.3, by_rank=0.0, chance=1.8, reading=0.044)
 # Costs say that the decision matters most. It then turns on small pockets of low risk, which mixed
 # rows blur where columns are closely related.
 _FOR_COSTS = _FOR_BOTH._replace(mistakes=3.0, own_label=0.0, chance=4.0, mixing=False)
@@ -116,16 +122,15 @@ def _directions(rows: TrainingRows, wanted: dict[str, int], positive: int) -> di
     """By column. Those that were left open are an additive model's."""
     if AUTO not in wanted.values():
         return wanted
-    names = rows.sample.table.schema.names
-    found = additive_model(rows, _settings(rows, wanted), positive).directions
+    from clearwood.learners.additive.learner import AdditiveLearner  # which few trees need
+
+    schema = rows.sample.table.schema
+    monotone = {name: direction_name(way) for name, way in wanted.items() if name in schema.names}
+    label = schema.classes[positive]
+    learner = AdditiveLearner(monotone=monotone, positive=label, special_values=[])
+    found = learner.fit(plain_sample(rows), np.random.default_rng(0)).directions
     given = {name: way for name, way in wanted.items() if way != AUTO}
-    return {names[index]: way for index, way in found.items()} | given
-
-
-def _settings(rows: TrainingRows, directions: dict[str, int]) -> dict[str, str]:
-    """As the setting ``monotone``, for the columns that are searched."""
-    searched = rows.sample.table.schema.positions
-    return {name: direction_name(way) for name, way in directions.items() if name in searched}
+    return {schema.names[index]: way for index, way in found.items()} | given
 
 
 def _explained(expected: Floats) -> float:
@@ -156,16 +161,8 @@ class _Problem:
     def by_teacher(self, rng: np.random.Generator) -> _Found:
         rows, budget = self.rows, self.settings.max_leaf_nodes
         effort = self.settings.effort
-        teacher = Teacher.forest(rows, self.regrets, effort, rng)
+        teacher, risk = self._teacher(rng)
         noise, mixing = teacher.noise, self.min_share < _BINDING
-        risk = self._risk_settings(noise)
-        if risk and rows.sample.n_classes == 2:
-            model = additive_model(rows, _settings(rows, self.directions), self.positive)
-            smooth = model.probabilities(rows.sample.table) * cases_of(rows.sample)[:, None]
-            if _explained(smooth) * smooth.sum() > _LEAST_EVIDENCE:
-                teacher = teacher.with_additive(model)
-            else:  # the rest is a forest's noise, or a pattern that the search for accuracy finds
-                risk = None
         if risk is None:
             loss = Loss(self.regrets, brier=penalties.brier_weight(rows, noise))
             chance = penalties.for_chance(rows, noise)
@@ -183,6 +180,19 @@ class _Problem:
         objective = self._objective(taught, Loss(risk.mistakes * self.regrets, log_loss=1), noise)
         root = search(objective, by_leaves[:budget], *self._search_limits, effort)
         return _Found(root, rows, expected)
+
+    def _teacher(self, rng: np.random.Generator) -> tuple[Teacher, _RiskSettings | None]:
+        """A forest with an additive model, for the risk of two classes; or else two forests."""
+        rows, effort = self.rows, self.settings.effort
+        first = Votes.of_forest(rows, effort, rng)
+        teacher = Teacher.of(rows, self.regrets, first)
+        risk = self._risk_settings(teacher.noise)
+        if risk and rows.sample.n_classes == 2:
+            model = additive_model(rows, self._by_column * (1 if self.positive else -1))
+            if model.saved > _LEAST_SAVED:
+                return teacher.with_additive(model), risk
+            risk = None  # the rest is a forest's noise, or a pattern that accuracy finds
+        return Teacher.of(rows, self.regrets, first, Votes.of_forest(rows, effort, rng)), risk
 
     def by_holdout(self, rng: np.random.Generator) -> _Found:
         rows, budget = self.rows, self.settings.max_leaf_nodes
@@ -222,6 +232,12 @@ class _Problem:
         return _FOR_COSTS if self._is_weighted else _FOR_BOTH
 
     @property
+    def _by_column(self) -> Ints:
+        """The direction of each column that is searched, or 0."""
+        names = self.rows.sample.table.schema.names
+        return np.array([self.directions.get(name, 0) for name in names], np.int32)
+
+    @property
     def _brevity(self) -> float:
         return 1.0 if self.settings.max_leaf_nodes is None else self.settings.brevity
 
@@ -236,7 +252,7 @@ class _Problem:
         return TOTAL / self.rows.effective_rows, self.settings.max_depth
 
     def _objective(self, taught: TeacherRows, loss: Loss, noise: float) -> Objective:
-        rows, schema = self.rows, self.rows.sample.table.schema
+        rows = self.rows
         weights = np.ceil(taught.weights / taught.weights.sum() * TOTAL)
         min_weight, least = self.min_share * TOTAL * (1 - 1e-9), None
         if self.min_share and not weighs_cases(rows.sample):
@@ -245,7 +261,6 @@ class _Problem:
                 0,
                 LeastLeaf(self.min_share * cases.sum() * (1 - 1e-9), cases / weights),
             )
-        directions: Ints = np.array([self.directions.get(name, 0) for name in schema.names], "i4")
         return Objective(
             binned=replace(rows.binned, codes=taught.codes),
             labels=taught.labels,
@@ -254,7 +269,7 @@ class _Problem:
             test_penalties=penalties.for_levels(rows, noise),
             min_weight=min_weight,
             least=least,
-            directions=directions,
+            directions=self._by_column,
             positive=self.positive,
             stops={
                 index: stops

@@ -29,6 +29,11 @@ class Fork:
         test = Test(test.kind, test.column, marks, uppers, max(test.missing, 0))
         return cls(test, test.branches(binned.bins.lines[test.column]).astype(bool))
 
+    @cached_property
+    def key(self) -> tuple[int, bytes]:
+        """The same for two tests that differ at most in where they send missing values."""
+        return self.test.column, self.right[1:].tobytes()
+
 
 @dataclass(frozen=True, eq=False)
 class Subtree:

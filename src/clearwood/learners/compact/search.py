@@ -21,12 +21,15 @@ from clearwood.kernels.pruning import choose_leaves
 from clearwood.kernels.splitting import BY_CUT, BY_PENALISED_SUBSET, BY_SUBSET, SplitPolicy
 from clearwood.learners.compact.objective import Fork, Objective, Subtree
 from clearwood.learners.trees.grower import Grower
+from clearwood.models.impurity import gini
 from clearwood.parallel import checkpoint
 
 DEEPEST = 24
-# Greedy growth stops at a fall in Gini impurity of this share of a leaf's penalty. Where risks are
-# low, a small fall in it is a large one in log loss.
-_LEAST_GAIN, _LEAST_GAIN_IN_RISK = 0.5, 0.1
+# Greedy growth stops at a fall in Gini impurity of this share of a leaf's penalty.
+_LEAST_GAIN = 0.5
+# Log loss falls by about the fall in Gini over twice the node's impurity. So for risk, the share is
+# at most this times that impurity.
+_BY_IMPURITY = 0.8
 
 Move = Callable[
     [Subtree, Ints, Floats, int], Subtree
@@ -37,11 +40,13 @@ class Effort(NamedTuple):
     candidates: int  # first tests that are looked ahead from at each node
     promoted: int  # and tests from further down that are tried there too
     refits: int  # sweeps
-    most_trees: int = 64  # in the teacher's forest
-    mixed_rows: int = 12_000  # that it labels
+    least_gain: float  # for risk, in place of _LEAST_GAIN
+    most_trees: int = 32  # in each of the teacher's forests
+    mixed_rows: int = 6_000  # that each labels
 
 
-THOROUGH, QUICK = Effort(6, 3, 2), Effort(2, 1, 1)
+THOROUGH = Effort(6, 3, 2, least_gain=0.4)
+QUICK = Effort(2, 1, 1, least_gain=0.1)  # it looks ahead less, and so grows further
 
 
 def search(
@@ -60,7 +65,9 @@ def search(
     tree = moves.regrown(tree, objective.rows, penalties, depth, candidates=1)
     for move in moves.regrown, *[moves.refitted] * effort.refits:
         moves.leaf_penalty = np.diff(penalties)[min(tree.leaves, len(penalties) - 1) - 1]
-        tree = _swept(objective, move, tree, objective.rows, penalties, depth)
+        before, tree = tree, _swept(objective, move, tree, objective.rows, penalties, depth)
+        if move == moves.refitted and tree.loss == before.loss:
+            break
     return tree
 
 
@@ -164,16 +171,19 @@ class LocalMoves:
         grower.load(rows, labels, weights, limits, objective.least)
         looks_ahead = node.children or rows is objective.rows
         candidates = candidates or (self.effort.candidates if looks_ahead else 1)
-        for_risk = objective.loss.log_loss > 0
-        penalty = float(self.leaf_penalty)
+        penalty, share = float(self.leaf_penalty), _LEAST_GAIN
+        if objective.loss.log_loss:
+            share = min(self.effort.least_gain, _BY_IMPURITY * float(gini(node.counts)))
         limits = limits._replace(
             depth=min(depth, len(penalties) - 1),
-            gain=penalty * (_LEAST_GAIN_IN_RISK if for_risk else _LEAST_GAIN),
+            gain=penalty * share,
             errors=penalty,
         )
         # The grower lets no row stop, so it also tries without the columns at which many would.
         stopping = list(objective.stops)
         for fork in self._first_forks(node, candidates + bool(stopping)):
+            if node.fork and fork.key == node.fork.key:  # what is below it was grown greedily
+                continue
             for barred in ([], stopping)[: 1 + bool(stopping)]:
                 grower.restart(limits, barred)
                 grower.impose(fork.test)
@@ -217,7 +227,7 @@ class LocalMoves:
             below += each.children
         below.sort(key=lambda each: -each.counts.sum())
         forks += [each.fork for each in below if each.fork][: self.effort.promoted + count]
-        distinct = {(fork.test.column, fork.right[1:].tobytes()): fork for fork in forks}
+        distinct = {fork.key: fork for fork in forks}
         return list(distinct.values())[: count + self.effort.promoted]
 
     def _best_sorter(self, rows: Ints, leaning: Floats) -> Fork | None:

@@ -7,22 +7,21 @@ References
 - Breiman and Shang (1996). Born again trees. Technical report, University of California, Berkeley.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from clearwood.arrays import Array, Floats, Ints
-from clearwood.data.binning import Binned
+from clearwood.data.binning import MAX_BINS
 from clearwood.data.sample import Sample
-from clearwood.data.table import Table
-from clearwood.learners.compact.rows import TrainingRows, bootstrap
+from clearwood.kernels.compact import add_votes
+from clearwood.learners.compact.backfitting import LogOdds
+from clearwood.learners.compact.rows import TrainingRows, cases_of
 from clearwood.learners.compact.search import Effort
-from clearwood.learners.trees.grow import Growth, grown_tree
-from clearwood.models.additive.model import Additive
+from clearwood.learners.trees.grow import Growth, lightest_leaf
 
-_FEWEST_TREES, _ROWS_IN_FOREST = 24, 500_000  # a long table needs fewer
+_FEWEST_TREES, _ROWS_IN_FOREST = 16, 250_000  # a long table needs fewer
 _MIXED_WEIGHT, _MOST_MIXED_WEIGHT = (
     3.0,
     12_000,
@@ -64,38 +63,68 @@ class TeacherRows:
         return np.asarray(self.weights * cases[self.sources] / whole[self.sources])
 
 
+class Votes(NamedTuple):
+    """A forest's, by row and class. Each forest has mixed rows of its own."""
+
+    on_real: Floats  # from the trees that did not draw the row
+    on_mixed: Floats
+    mixed: Array  # their codes
+
+    @classmethod
+    def of_forest(cls, rows: TrainingRows, effort: Effort, rng: np.random.Generator) -> Self:
+        real, mixed = plain_sample(rows), _mixed(rows, effort.mixed_rows, rng)
+        trees = min(max(_ROWS_IN_FOREST // len(real), _FEWEST_TREES), effort.most_trees)
+        growth = Growth(columns_per_node=round(max(len(mixed) ** 0.5, len(mixed) / 4)))
+        grower, codes = growth.grower(rows.binned, rng), np.hstack([rows.binned.codes, mixed])
+        # Cases are drawn, not weight, so that a rare and costly row can be left out too.
+        chances = -np.expm1(-cases_of(real))  # of being in a bootstrap
+        weights = real.weights / chances
+        limits = growth.limits(weights.sum(), lightest_leaf(weights))
+        votes, right = np.zeros((codes.shape[1], real.n_classes)), np.empty(MAX_BINS + 1, bool)
+        extra = np.arange(len(real), len(votes), dtype=np.int32)
+        for _ in range(trees):
+            is_drawn = rng.random(len(real)) < chances
+            is_drawn |= not is_drawn.any()
+            drawn = real.rows.compress(is_drawn)
+            grower.load(drawn, real.labels.take(drawn), weights.take(drawn), limits)
+            grower.finish()
+            tree, bounds = grower.tree, np.empty((grower.size, 2), np.int32)
+            asked = np.concatenate([real.rows.compress(~is_drawn), extra])
+            nodes = tree.nodes[: grower.size]
+            add_votes(
+                nodes, tree.pool, tree.uppers, tree.counts, codes, asked, bounds, right, votes
+            )
+        return cls(votes[: len(real)], votes[len(real) :], mixed)
+
+
 @dataclass(frozen=True)
 class Teacher:
     """Probabilities here are plain: they leave out the class weights and costs."""
 
     rows: TrainingRows
-    picks: Array  # by column and mixed row: the real row whose value it takes
+    mixed: Array  # the codes of the mixed rows
     on_real: Floats  # row x class, from the trees that did not draw the row
     on_mixed: Floats
     noise: float  # the forest's mean out-of-bag loss: its error rate, where there are no costs
 
     @classmethod
-    def forest(
-        cls, rows: TrainingRows, regrets: Floats, effort: Effort, rng: np.random.Generator
-    ) -> Self:
-        real, picks = rows.sample, _picks(rows.sample, effort.mixed_rows, rng)
-        trees = min(max(_ROWS_IN_FOREST // len(real), _FEWEST_TREES), effort.most_trees)
-        mixed = np.take_along_axis(rows.binned.codes, picks, axis=1)
-        votes, unseen = _votes(rows, mixed, trees, rng)
+    def of(cls, rows: TrainingRows, regrets: Floats, *forests: Votes) -> Self:
+        real, unseen = rows.sample, np.sum([forest.on_real for forest in forests], axis=0)
+        votes = np.vstack([forest.on_mixed for forest in forests])
+        mixed = np.hstack([forest.mixed for forest in forests])
         lost = regrets[real.labels, ((unseen * rows.class_weights) @ regrets).argmin(axis=1)]
         judged = unseen.any(axis=1)
         unseen[~judged, real.labels[~judged]] = 1  # so frequent a row that every tree drew it
         noise = float(np.average(lost * judged, weights=real.weights))
-        return cls(rows, picks, _normalised(unseen), _normalised(votes), noise)
+        return cls(rows, mixed, _normalised(unseen), _normalised(votes), noise)
 
-    def with_additive(self, model: Additive) -> Self:
+    def with_additive(self, model: LogOdds) -> Self:
         """An additive model's risks are far steadier than a forest's, but miss some patterns.
 
         The forest's share is larger where it accounts for what the additive model gets wrong.
         """
-        real = _plain(self.rows)
-        mixed = Table(real.table.schema, np.take_along_axis(real.table.values.T, self.picks, 1).T)
-        on_real, on_mixed = model.probabilities(real.table), model.probabilities(mixed)
+        real = plain_sample(self.rows)
+        on_real, on_mixed = map(model.probabilities, (self.rows.binned.codes, self.mixed))
         apart, residuals = (self.on_real - on_real)[:, 1], real.labels - on_real[:, 1]
         slope = real.weights @ (apart * residuals) / (real.weights @ apart**2 + 1e-12)
         share = float(np.clip(slope, _FOREST_SHARE, 1))
@@ -108,7 +137,7 @@ class Teacher:
     def expected(self) -> Floats:
         """Row x class: each real row's weight, shared among the classes as the teacher expects."""
         return np.asarray(
-            _plain(self.rows).weights[:, None] * self.on_real * self.rows.class_weights
+            plain_sample(self.rows).weights[:, None] * self.on_real * self.rows.class_weights
         )
 
     def for_accuracy(self, *, mixing: bool) -> TeacherRows:
@@ -116,7 +145,7 @@ class Teacher:
         real = TeacherRows.real(self.rows)
         if not mixing or not self.noise:
             return real
-        mixed = TeacherRows.soft(self._mixed_codes(), self._mixed_shares(), most=2)
+        mixed = TeacherRows.soft(self.mixed, self._mixed_shares(), most=2)
         return TeacherRows(
             np.hstack([real.codes, mixed.codes]),
             np.r_[real.labels, mixed.labels],
@@ -135,7 +164,7 @@ class Teacher:
         shares[np.arange(len(real)), real.labels] += own_label * real.weights
         if mixing and self.noise:
             codes, shares = (
-                np.hstack([codes, self._mixed_codes()]),
+                np.hstack([codes, self.mixed]),
                 np.r_[shares, self._mixed_shares()],
             )
         if by_rank and real.n_classes == 2:
@@ -147,9 +176,6 @@ class Teacher:
             shares = np.c_[1 - risks, risks] * weights[:, None]
         return TeacherRows.soft(codes, shares, most=3)
 
-    def _mixed_codes(self) -> Array:
-        return np.take_along_axis(self.rows.binned.codes, self.picks, axis=1)
-
     def _mixed_shares(self) -> Floats:
         """The teacher fades where the real rows say enough: on a clean table, and a large one."""
         rows = self.rows
@@ -159,16 +185,17 @@ class Teacher:
         return each * _normalised(self.on_mixed * rows.class_weights)
 
 
-def additive_model(rows: TrainingRows, monotone: Mapping[str, str], positive: int) -> Additive:
-    # Imported here, since trees for accuracy need neither it nor SciPy.
-    from clearwood.learners.additive.learner import AdditiveLearner
+def additive_model(rows: TrainingRows, rising: Ints) -> LogOdds:
+    """``rising`` is by column: 1 where the second class's risk may only rise, -1 only fall."""
+    real = plain_sample(rows)
+    shares = real.weights / real.weights.sum()
+    evidence = min(1 / np.sum(shares**2 / cases_of(real)), real.weights.sum(), 1e9)
+    return LogOdds.fitted(
+        rows.binned.bins, rows.binned.codes, real.labels, shares * evidence, rising
+    )
 
-    label = rows.sample.table.schema.classes[positive]
-    learner = AdditiveLearner(monotone=monotone, positive=label, special_values=[])
-    return learner.fit(_plain(rows), np.random.default_rng(0))
 
-
-def _plain(rows: TrainingRows) -> Sample:
+def plain_sample(rows: TrainingRows) -> Sample:
     """A pure leaf votes the same whatever its class weighs, so a forest would ignore costs and
     class weights. Teachers learn the plain odds, and their answers are weighted afterwards."""
     real = rows.sample
@@ -179,33 +206,14 @@ def _normalised(votes: Floats) -> Floats:
     return np.asarray(votes / votes.sum(axis=1, keepdims=True))
 
 
-def _votes(
-    rows: TrainingRows, mixed: Array, trees: int, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """A forest's votes on the mixed rows, and on the real rows that each tree did not draw."""
-    # The forest sees bin numbers for values, so that its cuts fall midway in rank.
-    real, bins = _plain(rows), rows.binned.bins.numbered()
-    binned, mixed_table = Binned(bins, rows.binned.codes, {}), bins.table(mixed)
-    real = replace(real, table=replace(real.table, values=bins.table(binned.codes).values))
-    growth = Growth(columns_per_node=round(max(len(mixed) ** 0.5, len(mixed) / 4)))
-    votes = np.zeros((len(mixed_table), real.n_classes))
-    unseen_votes = np.zeros((len(real), real.n_classes))
-    grower = growth.grower(binned, rng)
-    for _ in range(trees):
-        drawn = bootstrap(real, rng)
-        growth.load(grower, drawn).finish()
-        tree, unseen = grown_tree(grower, drawn, growth), np.delete(real.rows, drawn.rows)
-        votes += tree.probabilities(mixed_table)
-        unseen_votes[unseen] += tree.probabilities(real.table, unseen)
-    return votes, unseen_votes
-
-
-def _picks(real: Sample, count: int, rng: np.random.Generator) -> Array:
+def _mixed(rows: TrainingRows, count: int, rng: np.random.Generator) -> Array:
     """Each mixed row takes each value from either of two real rows of one class."""
+    real, codes = rows.sample, rows.binned.codes
     by_class = np.argsort(real.labels, kind="stable")
     reached = np.cumsum(real.weights[by_class])
     evenly = (np.arange(count) + 0.5) * (reached[-1] / count)
     ones = by_class[np.searchsorted(reached, evenly)]
-    others = ones[np.argsort(real.labels[ones] + rng.random(len(ones)), kind="stable")]
-    swapped = rng.integers(2, size=(len(ones), len(real.table.schema.columns)), dtype=bool).T
-    return np.ascontiguousarray(np.where(swapped, others, ones))
+    others = ones[np.argsort(real.labels[ones] + rng.random(count))]
+    swapped = rng.integers(2, size=(len(codes), count), dtype=bool)
+    one, other = codes.take(ones, axis=1), codes.take(others, axis=1)
+    return np.asarray(one + swapped * (other - one))
