@@ -12,7 +12,7 @@ from clearwood.metrics import METRICS, Metric, Predictions, Scoring
 from clearwood.metrics.intervals import REFIT_INFLATION, Z, variance
 from clearwood.models.choice import Lead
 
-_LEVEL = 0.2  # of a metric's margin: 0.002 of AUC, or 0.4 points of accuracy
+LEVEL = 0.2  # in margins, a lead too small to count: 0.002 of AUC, or 0.4 points of accuracy
 _TINY = 1e-12
 
 
@@ -51,16 +51,9 @@ class Judge:
             total, terms = total + lead / margin, terms + own / margin
         return total, math.sqrt(variance(first, terms))
 
-    def beats(self, first: Predictions, second: Predictions) -> bool:
-        """Whether the two are not level. A lead within its standard error needs the log loss to
-        agree: lines that fit noise often rank held-out rows better by luck, but seldom do that."""
-        lead, error = self.advantage(first, second)
-        agrees = self._lead(METRICS["log_loss"], first, second)[0] > 0
-        return lead > error + _TINY or (lead > _LEVEL and agrees)
-
     def clearly_beats(self, first: Predictions, second: Predictions) -> bool:
         lead, error = self.advantage(first, second)
-        return lead > max(Z * error, _LEVEL)
+        return lead > max(Z * error, LEVEL)
 
     def _lead(
         self, metric: Metric, first: Predictions, second: Predictions

@@ -1,37 +1,41 @@
-"""Each learner, and a forest, is fitted once and tested on the same held-out rows."""
+"""Each learner, and a forest, is fitted once and tested on the same held-out rows.
+
+References
+----------
+- Akaike (1974). A new look at the statistical model identification. IEEE Transactions on Automatic
+  Control 19, 716-723.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, cmp_to_key
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from clearwood.arrays import Floats
 from clearwood.data.sample import Sample
 from clearwood.errors import gathering_warnings
-from clearwood.learners.auto.judge import Judge
+from clearwood.learners.auto.judge import LEVEL, Judge
 from clearwood.learners.ensembles.forest import Forest
 from clearwood.learners.learner import Learner, generator, learn
 from clearwood.metrics import METRICS, Predictions
 from clearwood.metrics.intervals import FEW_CASES
 from clearwood.models.choice import BLACK_BOX, CARD, GUESSING, RULES, Choice
 from clearwood.models.decision import Decision
+from clearwood.models.model import Model
 from clearwood.parallel import run_jobs
 
 _FOREST, _FOREST_SHARES = Forest(n_estimators=32), (0.25, 0.5, 0.75, 1.0)
-
-
-class _Outcome(NamedTuple):
-    probabilities: Floats  # of the held-out rows
-    size: int
+_LEAST_PROBABILITY = 1e-4  # so that one row cannot decide between two likelihoods
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
+    training: Sample
     held: Sample
     judge: Judge
-    outcomes: Mapping[str, _Outcome]  # by learner, and for the forest
+    models: Mapping[str, Model]  # by learner, and for the forest
 
     @classmethod
     def run(
@@ -46,31 +50,51 @@ class Trial:
         worded = _with_words(learners.get(CARD), training)
         jobs = {name: (learner, worded) for name, learner in learners.items()}
         jobs[BLACK_BOX] = _FOREST, training
-        shared = held, int(rng.integers(2**63))
-        found = run_jobs(_tested, shared, [*jobs.values()], label="Choosing", n_jobs=n_jobs)
-        return cls(held, judge, dict(zip(jobs, found, strict=True)))
+        seed = int(rng.integers(2**63))
+        models = run_jobs(_fitted, seed, [*jobs.values()], label="Choosing", n_jobs=n_jobs)
+        return cls(training, held, judge, dict(zip(jobs, models, strict=True)))
 
     @cached_property
     def tested(self) -> dict[str, Predictions]:
-        return {name: self._predictions(x.probabilities) for name, x in self.outcomes.items()}
+        return {
+            name: self._predictions(model.probabilities(self.held.table, self.held.rows))
+            for name, model in self.models.items()
+        }
 
     def size(self, name: str) -> int:
-        return self.outcomes[name].size
+        return max(self.models[name].size, 1)  # a card with no lines is as a single leaf
 
     def ranking(self, names: list[str]) -> list[str]:
-        """First the smallest that is level with the best, and then the others, from the best.
+        """First the one to choose, and then the others, from the best.
 
         Rules must win clearly: each has several conditions, and they rank risks coarsely.
         """
         judge, tested = self.judge, self.tested
         worse = cmp_to_key(lambda a, b: judge.advantage(tested[b], tested[a])[0])
         ranked = sorted(names, key=worse)
-        able = [name for name in ranked if name != RULES]
-        if RULES in names and judge.clearly_beats(tested[RULES], tested[able[0]]):
+        others = [name for name in ranked if name != RULES]
+        best, smallest = others[0], min((x for x in names if x != RULES), key=self.size)
+        if RULES in names and judge.clearly_beats(tested[RULES], tested[best]):
             return ranked
-        level = [x for x in names if x in able and not judge.beats(tested[able[0]], tested[x])]
-        first = min(level, key=lambda name: max(self.size(name), 1))
+        first = best if self._is_worth_its_size(best, smallest) else smallest
         return [first, *(name for name in ranked if name != first)]
+
+    def _is_worth_its_size(self, larger: str, smaller: str) -> bool:
+        """Lines that fit noise often lead on held-out rows by luck. So a lead that chance could
+        explain needs Akaike's criterion to agree, which has all the rows to go by."""
+        both = self.tested[larger], self.tested[smaller]
+        if self.judge.advantage(*both)[0] <= LEVEL:
+            return False
+        return self.judge.clearly_beats(*both) or self._aic(larger) < self._aic(smaller)
+
+    def _aic(self, name: str) -> float:
+        """With each leaf or line as one parameter."""
+        log_likelihood = 0.0
+        for part in self.training, self.held:
+            probabilities = self.models[name].probabilities(part.table, part.rows)
+            own = probabilities[np.arange(len(part)), part.labels]
+            log_likelihood += part.weights @ np.log(own.clip(_LEAST_PROBABILITY))
+        return 2 * (self.size(name) - float(log_likelihood))
 
     def choice(self, ranking: list[str], barred: Mapping[str, str]) -> Choice:
         judge, chosen, rival = self.judge, self.tested[ranking[0]], next(iter(ranking[1:]), None)
@@ -114,8 +138,6 @@ def _with_words(card: Learner | None, training: Sample) -> Sample:
     return with_chosen_words(card, training)
 
 
-def _tested(shared: tuple[Sample, int], job: tuple[Learner, Sample]) -> _Outcome:
-    (held, seed), (learner, training) = shared, job
+def _fitted(seed: int, job: tuple[Learner, Sample]) -> Model:
     with gathering_warnings():  # the fit to all the rows says what there is to say
-        model = learn(learner, training, generator(seed))
-    return _Outcome(model.probabilities(held.table, held.rows), model.size)
+        return learn(*job, generator(seed))
