@@ -2,14 +2,16 @@
 
 python -m benchmarks.forest_speed [--trees 100] [--tables synthetic,adult,letter]
 
-scikit-learn-intelex (oneDAL) and YDF are timed where they are installed. A ratio is the peer's CPU
-time over Clearwood's. With 100 trees, scikit-learn alone takes minutes on the synthetic table.
+scikit-learn-intelex (oneDAL) and YDF are timed where they are installed. A ratio is the fastest
+peer's CPU time over Clearwood's. With 100 trees, scikit-learn alone takes minutes on the synthetic
+table.
 """
 
 import argparse
 import pickle
 import tempfile
 import time
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -20,6 +22,9 @@ from sklearn.model_selection import train_test_split
 
 import clearwood as cw
 from benchmarks.tables import large_table, one_hot, synthetic
+from benchmarks.timing import Race, best_of_turns, show_ratio
+
+TREES, TABLES = 20, "synthetic,adult,letter"
 
 
 class Ydf:
@@ -58,35 +63,55 @@ def timed(work, *arguments, clock=time.process_time):
     return clock() - started, result
 
 
-def race(title, learners, X, y):
-    print(f"\n{title:<26}{'fit':>9}{'ratio':>8}{'predict':>11}{'ratio':>8}{'accuracy':>10}")
-    ours, models = None, {}
+def table(name):
+    X, y = synthetic() if name == "synthetic" else large_table(name)
+    return X, pd.factorize(y)[0]
+
+
+def races(title, learners, X, y):
+    """Fitting and predicting beside the peer that was fastest at each, and every tool's result."""
+    works, results = {}, {}
     for name, model, indicators in learners:
         train, test, known, truth = train_test_split(
             one_hot(X) if indicators else X, y, test_size=0.2, random_state=0
         )
         model.fit(train[:500], known[:500])  # loads whatever is compiled or imported late
         model.predict(train[:500])
-        fit = timed(model.fit, train, known)[0]
-        predict, labels = timed(model.predict, test)
-        ours, models[name] = ours or (fit, predict), model
-        print(
-            f"{name:<26}{fit:>7.2f} s{fit / ours[0]:>7.1f}x{predict:>9.3f} s"
-            f"{predict / ours[1]:>7.1f}x{np.mean(labels == truth):>10.2%}",
-            flush=True,
-        )
-    return models
+        works[name] = partial(model.fit, train, known), partial(model.predict, test)
+        (fit, _), (predict, labels) = map(timed, works[name])
+        results[name] = fit, predict, np.mean(labels == truth), model
+    found = []
+    for at, (work, turns) in enumerate([("fit", 3), ("predict", 7)]):
+        _, peer = min((result[at], name) for name, result in results.items() if name != "Clearwood")
+        ours, theirs = best_of_turns(works["Clearwood"][at], works[peer][at], turns=turns)
+        found.append(Race(f"{title}: {work}", ours, peer, theirs))
+    return found, results
+
+
+def headlines():
+    for name in TABLES.split(","):
+        yield from races(f"Forest of {TREES}, {name}", forests(TREES), *table(name))[0]
+
+
+def show(title, learners, X, y):
+    """Prints the races, and gives the models."""
+    found, results = races(title, learners, X, y)
+    print(f"\n{title:<26}{'fit':>9}{'predict':>11}{'accuracy':>10}")
+    for name, (fit, predict, accuracy, _) in results.items():
+        print(f"{name:<26}{fit:>7.2f} s{predict:>9.3f} s{accuracy:>10.2%}")
+    for race in found:
+        show_ratio(*race)
+    return {name: result[-1] for name, result in results.items()}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trees", type=int, default=20)
-    parser.add_argument("--tables", default="synthetic,adult,letter")
+    parser.add_argument("--trees", type=int, default=TREES)
+    parser.add_argument("--tables", default=TABLES)
     options = parser.parse_args()
     for name in options.tables.split(","):
-        X, y = synthetic() if name == "synthetic" else large_table(name)
-        y = pd.factorize(y)[0]
-        models = race(f"{name}, {options.trees} trees", forests(options.trees), X, y)
+        X, y = table(name)
+        models = show(f"{name}, {options.trees} trees", forests(options.trees), X, y)
         forest = models["Clearwood"]
         with tempfile.TemporaryDirectory() as folder:
             cw.save(forest, path := Path(folder, "forest"))
@@ -102,7 +127,7 @@ def main():
                 ("Clearwood", cw.AdaBoostClassifier(n_estimators=100), False),
                 ("scikit-learn", ensemble.AdaBoostClassifier(n_estimators=100), True),
             ]
-            race("adult, 100 boosted stumps", stumps, X, y)
+            show("adult, 100 boosted stumps", stumps, X, y)
 
 
 if __name__ == "__main__":

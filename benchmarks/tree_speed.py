@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks import weka
 from benchmarks.tables import large_table, one_hot, synthetic
-from benchmarks.timing import best_time, show_ratio
+from benchmarks.timing import Race, best_of_turns, best_time, show_ratio
 from clearwood import C45Classifier, TreeClassifier
 
 # In a process of its own, so that the peak is this fit's.
@@ -27,12 +27,16 @@ print(f"{(kilobytes('VmHWM') - before) * 1024 / X.nbytes:.2f}")
 """
 
 
-def full_tree(name, X, y, peer_repeats):
-    numbers = one_hot(X)
-    ours, model = best_time(lambda: TreeClassifier().fit(X, y), 5)
-    theirs, peer = best_time(lambda: DecisionTreeClassifier().fit(numbers, y), peer_repeats)
-    show_ratio(f"Full Gini tree, {name}", ours, "scikit-learn", theirs)
-    return ours, model, peer
+def full_tree(name, X, y, turns):
+    """The race, and both fitted trees."""
+    numbers, model, peer = one_hot(X), TreeClassifier().fit(X, y), DecisionTreeClassifier()
+    ours, theirs = best_of_turns(lambda: model.fit(X, y), lambda: peer.fit(numbers, y), turns=turns)
+    return Race(f"Full Gini tree, {name}", ours, "scikit-learn", theirs), model, peer
+
+
+def headlines():
+    for name in "letter", "adult":
+        yield full_tree(name, *large_table(name), 7)[0]
 
 
 def growth_with_size(small):
@@ -63,16 +67,17 @@ def start_up():
 def main():
     X, y = synthetic()
     small, model, peer = full_tree("200,000 x 20", X, y, 2)
+    show_ratio(*small)
     million = np.tile(X, (5, 1))
     times = [best_time(lambda m=m: m.predict(million))[0] for m in (model, peer)]
     show_ratio("Predicting 1,000,000 rows", times[0], "scikit-learn", times[1])
     adult = large_table("adult")
-    full_tree("adult", *adult, 5)
-    full_tree("letter", *large_table("letter"), 5)
+    for race in headlines():
+        show_ratio(*race)
     if weka.JAR.exists():
         ours = best_time(lambda: C45Classifier().fit(*adult), 5)[0]
         show_ratio("C4.5, adult", ours, "Weka's J48", weka.build_time("trees.J48", *adult, 3))
-    growth_with_size(small)
+    growth_with_size(small.ours)
     start_up()
 
 

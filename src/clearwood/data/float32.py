@@ -35,7 +35,7 @@ def shortened(values: Floats) -> Floats:
 def widened_columns(values: Floats) -> Bools:
     """By column of a matrix: whether it holds fractions that came from float32."""
     some = values[:: min(len(values) // _LOOKED_AT, values.size // _MOST_CELLS) + 1]
-    bits = np.ascontiguousarray(some).view(np.uint64)
+    bits = some.view(np.uint64)
     return np.asarray((((bits & _DROPPED_BITS) == 0) & ((bits & _LAST_KEPT_BITS) != 0)).any(axis=0))
 
 

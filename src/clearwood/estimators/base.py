@@ -82,7 +82,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         learner = self._learner()
         sample = Sample.of(self._checked(X, y, sample_weight))
         self._adopt(profiled(learn(learner, sample, self._generator()), sample))
-        record = replace(FitRecord.of(self), context=sample_context(sample, X))
+        assert self.model_.fitted_by is not None
+        record = replace(self.model_.fitted_by, context=sample_context(sample, X))
         self.model_: Model = replace(self.model_, fitted_by=record)
         return self
 

@@ -10,6 +10,7 @@ from clearwood.kernels.compile import kernel, unsigned
 from clearwood.kernels.nodes import Cells
 
 _BLOCK = 256
+_ABREAST = 16  # columns that take turns, since rows of one class wait for each other's sums
 FARTHEST = 1e100  # deviations from a mean; any more could overflow when squared
 
 
@@ -40,17 +41,16 @@ def add_moments(
     """By column and class, sum the weight, d and d squared, where d = (x - centre) * scale."""
     values, row_step, column_step = cells
     for start in range(0, len(rows), _BLOCK):
-        for place, column in enumerate(columns):
-            centre, scale, total = centres[place], scales[place], sums[place]
-            for turn in range(start, min(start + _BLOCK, len(rows))):
-                at = unsigned(turn)
-                value = values[unsigned(rows[at] * row_step + column * column_step)]
-                if not np.isnan(value):
-                    label, weight = unsigned(labels[at]), weights[at]
-                    distance = value * scale - centre[label] * scale
-                    total[label, 0] += weight
-                    total[label, 1] += weight * distance
-                    total[label, 2] += weight * distance * distance
+        for first in range(0, len(columns), _ABREAST):
+            for at in range(unsigned(start), unsigned(min(start + _BLOCK, len(rows)))):
+                row, label, weight = rows[at] * row_step, unsigned(labels[at]), weights[at]
+                for place in range(unsigned(first), unsigned(min(first + _ABREAST, len(columns)))):
+                    value = values[unsigned(row + columns[place] * column_step)]
+                    if not np.isnan(value):
+                        distance = value * scales[place] - centres[place, label] * scales[place]
+                        sums[place, label, 0] += weight
+                        sums[place, label, 1] += weight * distance
+                        sums[place, label, 2] += weight * distance * distance
 
 
 @kernel
