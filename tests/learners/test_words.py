@@ -131,6 +131,21 @@ def test_noise_gives_no_words():
     assert found <= 3
 
 
+def test_where_a_few_words_tell_all_noise_does_not_follow_them():
+    for seed in range(4):
+        X, y = messages(seed=seed, classes=3)
+        found = {each.pattern.value for each in chosen_columns(Sample.of(encode(X, y)), 40)}
+        assert found >= {"free", "prize", "lunch"}
+        assert len(found) <= 5
+
+
+@pytest.mark.slow
+def test_a_tree_of_many_classes_gets_a_word_for_each():
+    X, y = messages(600)[0][["message"]], np.resize(FILLERS, 600)
+    X["message"] += [f" of{label}" for label in y]
+    assert cw.TreeClassifier().fit(X, y).score(X, y) == 1
+
+
 def test_a_word_that_repeats_a_column_is_not_chosen():
     X, y = messages()
     X["kind"] = np.where(y == "spam", "a", "b")

@@ -21,6 +21,7 @@ from clearwood.arrays import Array, Floats
 from clearwood.data.inner import thinned
 from clearwood.data.sample import Sample
 from clearwood.data.schema import Column, Kind
+from clearwood.learners.words.lexicons import best_penalty
 from clearwood.learners.words.regression import Outcomes, Regression
 from clearwood.learners.words.vocabulary import Vocabulary, as_evidence
 
@@ -28,6 +29,8 @@ _MOST_ROWS = 20_000  # on which words are chosen; the others need not be split i
 _RIDGE, _DAMPING = 1.0, 1.0  # on a chosen column's coefficient, and on a candidate's first step
 _SHORTLIST, _PATIENCE = 30, 4
 _FALSE_STARTS = 0.1  # among useless candidates, so many are expected to pass as the first
+# The kth word passes at k to these powers times that chance: a higher bar, and a lower one.
+_POWERS = np.array([1.5, 3])
 _CLEAR_SHARE = 0.25  # of all the log loss: a gain that passes, however few the rows
 _MOST_OTHER_STEPS, _MOST_LEVELS = 30, 20
 _QUANTILES = 0.1, 0.3, 0.5, 0.7, 0.9
@@ -47,10 +50,11 @@ def chosen_columns(sample: Sample, most: int, *, filled_to: int = 0) -> list[Col
     candidates = hstack(parts, "csc") if len(parts) > 1 else parts[0]
     del parts
     start = _Fit.empty(candidates, Outcomes.of(sample))
-    # The first must be the best of many by more than chance. Once it is, less is asked of the next.
-    chances = (_FALSE_STARTS * np.arange(1, most + 1) ** 3 / words).clip(max=0.5)
-    bars = (chdtri(classes - 1, chances) / 2).clip(max=_CLEAR_SHARE * start.now.loss)
-    chosen = _stepwise(start, words, bars)
+    chances = (_FALSE_STARTS * np.arange(1, most + 1)[:, None] ** _POWERS / words).clip(max=0.5)
+    sure, likely = _stepwise(start, words, chances)
+    # Where a few words tell all, those that pass only the lower bars are noise.
+    goes_on = len(likely.chosen) > len(sure.chosen) and _words_tell_more(sure, words, sample)
+    chosen = [at for at in (likely if goes_on else sure).chosen if at < words]
     if filled_to:
         chosen = [*dict.fromkeys(chosen + _best(start.alone[:words], filled_to).tolist())]
     places, columns = np.array(chosen[: max(most, filled_to)], np.intp), []
@@ -61,19 +65,38 @@ def chosen_columns(sample: Sample, most: int, *, filled_to: int = 0) -> list[Col
     return [column for column in columns if column.name not in sample.schema.input_names]
 
 
-def _stepwise(fit: "_Fit", words: int, bars: Floats) -> list[int]:
-    """The words up to the step at which their gains are furthest above their ``bars``."""
-    is_open, surplus, chosen = np.ones(fit.candidates.shape[1], bool), [0.0], list[int]()
-    while len(chosen) < min(len(bars), int(np.argmax(surplus)) + _PATIENCE):
-        is_open[words:] &= len(fit.chosen) - len(chosen) < _MOST_OTHER_STEPS
+def _stepwise(fit: "_Fit", words: int, chances: Floats) -> list["_Fit"]:
+    """For each column of ``chances``: the fit whose words' gains are furthest above their bars.
+
+    A word's bar is the gain that noise would pass with the chance of its step.
+    """
+    is_open, surplus = np.ones(fit.candidates.shape[1], bool), [np.zeros(chances.shape[1])]
+    fits, clear = [fit] * chances.shape[1], _CLEAR_SHARE * fit.now.loss
+    while (count := len(surplus) - 1) < min(len(chances), np.argmax(surplus, 0).max() + _PATIENCE):
+        is_open[words:] &= len(fit.chosen) - count < _MOST_OTHER_STEPS
         if not len(shortlist := np.sort(_best(fit.alone * is_open, _SHORTLIST))):
             break
         [best] = shortlist[_best(fit.beside(shortlist) + 1, 1)].tolist()
         before, fit, is_open[best] = fit, fit.adding(best), False
         if best < words:
-            surplus.append(surplus[-1] + before.now.loss - fit.now.loss - bars[len(chosen)])
-            chosen.append(best)
-    return chosen[: np.argmax(surplus)]
+            bars = (chdtri(before.freedom(best), chances[count]) / 2).clip(max=clear)
+            surplus.append(surplus[-1] + before.now.loss - fit.now.loss - bars)
+            fits = [
+                fit if at > count else old
+                for old, at in zip(fits, np.argmax(surplus, 0), strict=True)
+            ]
+    return fits
+
+
+def _words_tell_more(fit: "_Fit", words: int, sample: Sample) -> bool:
+    """Whether the other words together improve on the fit, on held-out rows.
+
+    Those that come only with a chosen one are left out: they would merely undo its shrinkage.
+    """
+    shared = (fit.candidates[:, fit.chosen].T @ fit.candidates).toarray().max(axis=0, initial=0)
+    others = np.flatnonzero((shared < np.diff(fit.candidates.indptr))[:words])
+    columns, rng = fit.candidates[:, others].tocsr(), np.random.default_rng(0)
+    return len(others) > 0 and best_penalty(columns, fit.now, sample, rng) is not None
 
 
 def _best(gains: Floats, count: int) -> Array:
@@ -125,6 +148,12 @@ class _Fit:
         numbers = regression.solve(self.numbers, tolerance=0.005 * self.now.loss)
         now = self.outcomes.moved(regression.scores(numbers))
         return replace(self, chosen=chosen, numbers=numbers, now=now)
+
+    def freedom(self, candidate: int) -> float:
+        """Its effective degrees of freedom, tr(2H - H^2). A rare word has fewer than the classes."""
+        curvatures = self.candidates[:, [candidate]].T @ self.now.curvatures
+        shares = curvatures / (curvatures + _RIDGE)
+        return max(float((shares * (2 - shares)).sum() - shares.max()), 1.0)
 
     @cached_property
     def alone(self) -> Floats:

@@ -64,7 +64,7 @@ def with_word_scores(model: Additive, sample: Sample, rng: np.random.Generator) 
     columns = hstack(parts, "csr") if len(parts) > 1 else parts[0]
     evidence = as_evidence(sample)
     outcomes = _outcomes(model, evidence)
-    if (penalty := _best_penalty(columns, outcomes, evidence, rng)) is None:
+    if (penalty := best_penalty(columns, outcomes, evidence, rng)) is None:
         return model
     regression = _regression(columns, outcomes, penalty)
     kept = np.arange(columns.shape[1])
@@ -89,7 +89,7 @@ def with_words_refitted(
     parts = [sample.table.texts[name].counts(own)[sample.rows] for name, own in patterns.items()]
     columns, evidence = hstack(parts, "csr").sign().astype(np.float64), as_evidence(sample)
     outcomes = _outcomes(model, evidence)
-    penalty = _best_penalty(columns, outcomes, evidence, np.random.default_rng(0)) or _PENALTIES[0]
+    penalty = best_penalty(columns, outcomes, evidence, np.random.default_rng(0)) or _PENALTIES[0]
     return _with_fitted(model, sample, patterns, _regression(columns, outcomes, penalty))
 
 
@@ -124,7 +124,7 @@ def _regression(columns: csr_array, outcomes: Outcomes, penalty: float) -> Regre
     return Regression(columns, outcomes, penalty / (sizes / sizes.mean() + _LEAST_FREEDOM))
 
 
-def _best_penalty(
+def best_penalty(
     columns: csr_array, outcomes: Outcomes, sample: Sample, rng: np.random.Generator
 ) -> float | None:
     """By cross-validation, from the firmest down. None if no penalty beats having no words."""

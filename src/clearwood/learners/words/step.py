@@ -16,7 +16,7 @@ from clearwood.learners.words.source import WordSource
 from clearwood.models.model import Model
 from clearwood.models.words import without_unused_words
 
-_USUAL_WORDS, _MANY_WORDS = 40, 200
+_USUAL_WORDS, _WORDS_BY_CLASS, _MANY_WORDS = 40, 2, 200
 _MOST_CELLS = 2**23  # of the columns of a learner that takes many words
 
 
@@ -49,7 +49,8 @@ def with_chosen_words(learner: object, sample: Sample) -> Sample:
     which it holds out to prune do not vouch for words that were chosen on them by luck.
     """
     sample = _without_blanks(sample)
-    most = getattr(learner, "max_lines", _USUAL_WORDS)
+    usual = min(max(_USUAL_WORDS, _WORDS_BY_CLASS * sample.n_classes), _MANY_WORDS)
+    most = getattr(learner, "max_lines", usual)
     takes_many = getattr(learner, "takes_many_words", False)
     room = min(_MANY_WORDS, _MOST_CELLS // len(sample.table))
     columns = chosen_columns(sample, most, filled_to=room * takes_many)
