@@ -150,7 +150,7 @@ class _Fit:
         return replace(self, chosen=chosen, numbers=numbers, now=now)
 
     def freedom(self, candidate: int) -> float:
-        """Its effective degrees of freedom, tr(2H - H^2). A rare word has fewer than the classes."""
+        """Effective degrees of freedom, tr(2H - H^2): for a rare word, fewer than the classes."""
         curvatures = self.candidates[:, [candidate]].T @ self.now.curvatures
         shares = curvatures / (curvatures + _RIDGE)
         return max(float((shares * (2 - shares)).sum() - shares.max()), 1.0)
