@@ -51,9 +51,9 @@ class _Tree(Compact):
 
 
 class _DraftTree(_Tree):
-    """Nearly as good in a third of the time, to tell how the tree itself would do."""
+    """Nearly as good in half the time, to tell how the tree itself would do."""
 
-    effort = QUICK._replace(most_trees=16, mixed_rows=3_000)
+    effort = QUICK._replace(least_gain=0.4, most_trees=12, mixed_rows=2_000)
 
 
 @dataclass(frozen=True, kw_only=True)
