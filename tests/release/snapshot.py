@@ -10,6 +10,7 @@ First name its new modules, members, options and commands below. Never write a r
 import hashlib
 import inspect
 import json
+import re
 import sys
 import tempfile
 import warnings
@@ -33,7 +34,7 @@ MODULES = ("clearwood", "clearwood.evaluation", "clearwood.validation", "clearwo
 # Users receive these and never make them, so their constructors are internal.
 RECEIVED = {"Model", "Evaluation", "Comparison", "Sizes", "Explanation"}
 RECEIVED |= {"Finding", "Validation", "Check", "Challenge", "Fit", "Inspection"}
-RECEIVED |= {"ColumnBins", "Strategy"}
+RECEIVED |= {"ColumnBins", "Strategy", "Alternatives", "Distillation", "Workbench"}
 
 OPTIONS = (
     "folds repeats test_size groups cv test sample_weight costs positive metric beta random_state "
@@ -162,7 +163,7 @@ def documented_members():
         "a path": (explanation.paths[0], "conditions weight probabilities"),
         "a change": (explanation.change, "values prediction probabilities"),
     }
-    for name, (subject, wanted) in (subjects | _risk_subjects(frame)).items():
+    for name, (subject, wanted) in (subjects | _risk_subjects(frame) | _results(frame)).items():
         yield from members(name, subject, wanted)
     yield from columns("reasons()", cw.reasons(tree, X[:1]))
     yield from _workings()
@@ -197,6 +198,36 @@ def _risk_subjects(frame):
         "Check": (validation.checks[0], "name passed finding limit"),
         "Challenge": (validation.against, "model evaluation tests swaps changed"),
     }
+
+
+def _results(frame):
+    """Here the members are those that each class's docstring lists."""
+    frame = frame.dropna(subset="sex")[::2]
+    X, y = frame[["body_mass_g", "bill_depth_mm", "island"]], frame["sex"]
+    card = cw.ScorecardClassifier().fit(X, y)
+    results = [
+        cw.fit(X.assign(sex=y), "sex", learner="bayes"),
+        cw.inspect(X.assign(sex=y), "sex"),
+        cw.bin_columns(X, y),
+        cw.strategy(card, X, y),
+        cw.distil(card, X, y, learner="scorecard"),
+        cw.alternatives(card, X, y, by="island"),
+        cw.validate(card, X, y, by="island"),
+        cw.evaluate(card, X, y, "optimism", repeats=5),
+    ]
+    model = "summary history fitted_by tiers words tier unknown_values script to_dict candidates"
+    session = "start node split_node grow scores final undo redo model script close"
+    return {
+        **{f"the result {type(x).__name__}": (x, f"{_listed(type(x))} to_dict") for x in results},
+        "an edited card": (cw.edit(card, tiers={"all": 1}), f"{model} correlations card"),
+        "AutoClassifier": (cw.AutoClassifier().fit(X, y), f"{FITTED} chosen_"),
+        "Session": (cw.Session, session),
+        "Workbench": (cw.Workbench, "session model wait stop"),
+    }
+
+
+def _listed(kind):
+    return " ".join(re.findall(r"^(\w[\w, ]*) : ", inspect.getdoc(kind), re.M)).replace(",", "")
 
 
 def _workings():
@@ -236,7 +267,7 @@ def flags():
         required = [p.opts[0] for p in command.params if p.required]
         yield f"{name} requires only {sorted(required)}"
         for option in (p for p in command.params if p not in positional):
-            flag = max(option.opts, key=len)
+            flag = max(option.opts or option.secondary_opts, key=len)
             kind = "switch" if option.is_flag else "repeatable flag" if option.multiple else "flag"
             yield f"{name} has the {kind} {flag}, by default {option.default!r}"
             for other in {*option.opts, *option.secondary_opts} - {flag}:
@@ -271,6 +302,13 @@ def _json_keys(output):
         "fit DATA -t sex -l bayes -o OUT",
         "validate OUT DATA --by island --time year --against OUT",
         "steps DATA -t species --limit 1",
+        "fit DATA -t sex -l auto --no-estimate -o OUT",
+        "bins DATA -t sex",
+        "strategy OUT DATA",
+        "predict OUT DATA --contributions",
+        "validate DATA -t sex --score body_mass_g --by island",
+        "evaluate DATA -t sex -l scorecard --method optimism --repeats 5",
+        "alternatives DATA -t sex --by island -l scorecard",
         *(f"show {model}" for model in saved),
         *(f"explain {model} ROWS --row 2" for model in saved),
     ]:
@@ -291,8 +329,8 @@ def _keys(value, path=""):
 
 
 def saved_models():
-    for path in *SAVED.iterdir(), *LATER.iterdir():
-        name = path.name if path.parent == SAVED else f"{LATER.name}/{path.name}"
+    for path in SAVED.parent.glob("version_*/*"):
+        name = path.name if path.parent == SAVED else f"{path.parent.name}/{path.name}"
         yield f"{name} has the SHA-256 {hashlib.sha256(path.read_bytes()).hexdigest()}"
 
 
