@@ -141,7 +141,9 @@ def is_identifier(column: Column, values: Floats) -> bool:
     elif column.kind is Kind.DATE or not _ID_NAME.search(column.name):
         return False
     known = values[~np.isnan(values)]
-    if len(known) < _FEWEST_ID_ROWS or (known % 1).any():
+    if len(known) < _FEWEST_ID_ROWS or 0 < len(column.levels) < 0.9 * len(known):
+        return False
+    if (known % 1).any():
         return False
     return len(pd.unique(known)) >= (0.9 if column.has_levels else 1) * len(known)
 

@@ -186,13 +186,18 @@ def encode_for(
     if isinstance(data, np.ndarray) and plain and not (schema.left_out or has_missing_codes):
         return Table(schema, _finite(schema, _matrix(data)), codes)
 
-    values = np.empty((len(data), len(positions)), order="F")
     frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data, copy=False)
     # Taking a column out of a frame costs more than reading a few cells in Python.
     few = _cells(frame) if len(frame) <= _FEW_ROWS else None
-    series = None if few else _series(frame)
+    at_once = plain and not few and positions == list(range(frame.shape[1])) and _is_numeric(frame)
+    if at_once:
+        values = frame.to_numpy(np.float64, copy=True)
+    else:
+        values = np.empty((len(frame), len(positions)), order="F")
+    series = None if few or at_once else _series(frame)
     columns, texts = list(schema.columns), {}
-    for index, (column, position) in enumerate(zip(schema.columns, positions, strict=True)):
+    unread = () if at_once else zip(schema.columns, positions, strict=True)
+    for index, (column, position) in enumerate(unread):
         has_no_levels = column.kind is Kind.NOMINAL and not column.levels
         lists_all = every_level if isinstance(every_level, bool) else column.name in every_level
         if column.kind is Kind.TEXT:
@@ -223,6 +228,10 @@ def encode_for(
     if derived := whole.columns[whole.given :]:
         return table.under(schema.with_derived(derived) if every_level else whole)
     return table
+
+
+def _is_numeric(frame: pd.DataFrame) -> bool:
+    return all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in frame.dtypes)
 
 
 def _cells(frame: pd.DataFrame) -> list[list[Any]]:

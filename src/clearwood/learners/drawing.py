@@ -40,7 +40,7 @@ class CaseOrder:
 
     def bootstrap(self, weights: Floats, rng: np.random.Generator, balanced: bool) -> Floats:
         """As many cases as there are, with replacement; or the rarest class's number of each."""
-        ordered = weights.take(self.order)
+        ordered = weights if (weights == 1).all() else weights.take(self.order)
         parts = np.split(ordered, self.bounds[1:-1]) if balanced else [ordered]
         parts = [part for part in parts if len(part)]
         draws = min(max(1, round(min(part.sum() for part in parts))), _MOST_DRAWS)

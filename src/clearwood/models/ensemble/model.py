@@ -76,7 +76,12 @@ class Ensemble(Model):
         return all(member.kind == "tree" for member in self.members)
 
     def _tested_columns(self) -> Bools:
-        return np.asarray(np.any([member.used_columns for member in self.members], axis=0))
+        used = np.zeros(len(self.schema.columns), bool)
+        for member in self.members:
+            used |= member.used_columns
+            if used.all():
+                break
+        return used
 
     def _float32_tests(self) -> tuple[Array, Floats]:
         columns, numbers = zip(*(member._float32_tests() for member in self.members), strict=True)
