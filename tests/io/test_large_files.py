@@ -7,10 +7,12 @@ import re
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
-from clearwood.data.text.decimals import Decimals, _read, long_cells
+from clearwood.data.text.cells import Cells
+from clearwood.data.text.long_columns import Decimals, Repeats, _read, long_cells
 from clearwood.errors import ClearwoodError
 from clearwood.io import ReadOptions, delimited, read_file
 from clearwood.io.splitting import split
@@ -77,6 +79,19 @@ def test_only_short_decimals_are_read_by_the_kernel():
         for text in texts
     ]
     assert _read(pa.chunked_array([texts]))[0].tobytes() == np.array(expected).tobytes()
+
+
+@pytest.mark.parametrize(("distinct", "kind"), [(3000, Repeats), (90_000, Cells)])
+def test_spellings_are_numbered_as_pandas_numbers_them(distinct, kind):
+    numbers = np.random.default_rng(0).integers(distinct, size=30_000).tolist()
+    texts = [
+        f"{'x' * (n % 20)}{n // 40}é" + "\0" * (n % 40 // 20) if n % 7 else None for n in numbers
+    ]
+    cells = long_cells(pa.chunked_array([texts[:9], texts[9:]], pa.string())[3:])
+    codes, spellings = pd.factorize(np.array([repr(text) if text else None for text in texts[3:]]))
+    assert type(cells) is kind
+    assert list(map(repr, cells.spellings)) == spellings.tolist()
+    assert np.array_equal(cells.codes, codes % (len(spellings) + 1))
 
 
 def test_cells_and_lines_are_those_that_the_csv_module_finds():

@@ -158,7 +158,7 @@ def _splitter(source: Source, dialect: Dialect, width: int) -> Splitter | None:
     """Kernels take over what they can of a file that is large enough to repay importing Numba."""
     if source.path.stat().st_size < _LARGE:
         return None
-    from clearwood.data.text.decimals import long_cells
+    from clearwood.data.text.long_columns import long_cells
     from clearwood.io.splitting import split
 
     source.cells = long_cells

@@ -1,4 +1,4 @@
-"""A large CSV file: from its lines to a column of text for each field, and from text to numbers."""
+"""A large CSV file: from its lines to a column of text for each field, and from that to values."""
 
 from collections.abc import Callable
 from typing import Any, cast
@@ -16,6 +16,7 @@ SCANNED, COPIED = 64, 16  # bytes at once
 POINT, COMMA, OTHER = 1, 2, 4
 _NEWLINE, _MINUS, _ZERO, _POINT, _COMMA = b"\n-0.,"
 _WORD, _EACH_BYTE = 8, 0x0101010101010101
+_MIXER = 0x2545F4914F6CDD1D
 _LONGEST = 15  # bytes; so many digits make a whole number that a float holds exactly
 _TENS = np.array([10**power for power in range(_LONGEST)], np.float64)
 
@@ -212,3 +213,58 @@ def read_decimals(text: Array, offsets: Ints, words: Array, values: Floats) -> i
             values[row], bit = _decimal(text, int64(starts[row]), int64(ends[row]))
             found |= bit
     return found
+
+
+@inlined
+def _part(text: Array, start: int, end: int) -> int:
+    """As a word, the first eight bytes of a cell or all that it has."""
+    size = min(end - start, _WORD)
+    if start + _WORD <= len(text):
+        return word_at(text, start) << 8 * (_WORD - size)
+    word = 0
+    for at in range(size):
+        word |= int64(text[start + at]) << 8 * (_WORD - size + at)
+    return word
+
+
+@inlined
+def _is_same(known: Array, one: int, other: int, length: int) -> bool:
+    """Whether two spellings are the same. Their sizes come first."""
+    at = 1
+    while at < length and known[unsigned(one + at)] == known[unsigned(other + at)]:
+        at += 1
+    return at == length
+
+
+@kernel
+def code_cells(text: Array, offsets: Ints, slots: Ints, known: Array, codes: Ints) -> bool:
+    """Number the spellings as they first appear, and empty cells as -1. False if room runs out.
+
+    ``known`` starts with how much of it is used, and the number of spellings. Then each has its
+    code, its size and its words, at the place that the hash table ``slots`` gives.
+    """
+    used, count = known[0], known[1]
+    for row in range(len(codes)):
+        start, end = int64(offsets[row]), int64(offsets[row + 1])
+        if start == end:
+            codes[row] = -1
+            continue
+        length = 2 + (end - start + _WORD - 1 >> 3)
+        if used + length > len(known) or 4 * count > len(slots):
+            return False
+        # The cell is written as a new spelling, which stays if it is one.
+        known[unsigned(used + 1)] = hashed = end - start
+        for at in range(2, length):
+            known[unsigned(used + at)] = word = _part(text, start + _WORD * (at - 2), end)
+            hashed = (hashed ^ word ^ word >> 32) * _MIXER
+        slot = hashed >> 40 & len(slots) - 1
+        place = int64(slots[unsigned(slot)])
+        while place and not _is_same(known, place, used, length):
+            slot = slot + 1 & len(slots) - 1
+            place = int64(slots[unsigned(slot)])
+        if not place:
+            slots[slot] = place = used
+            known[used], used, count = count, used + length, count + 1
+        codes[row] = known[unsigned(place)]
+    known[0], known[1] = used, count
+    return True

@@ -1,5 +1,6 @@
-"""A long column of numbers. A kernel reads the short decimals; only the rest are seen as text."""
+"""A large file's columns. After one pass of a kernel, few of their cells are seen as text."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -7,19 +8,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clearwood.arrays import Array, Bools, Floats
+from clearwood.arrays import Array, Bools, Floats, Ints
 from clearwood.data.text.cells import Cells, as_bools
-from clearwood.kernels.delimited import COMMA, OTHER, POINT, read_decimals
+from clearwood.kernels.delimited import COMMA, OTHER, POINT, code_cells, read_decimals
 
 _LOOKED_AT = 1000  # cells
+_SLOTS = 2**16  # in a hash table, of which a quarter may be filled
 _IN_DECIMALS = "-0123456789"  # beside the marks
 
 
 def long_cells(texts: Any) -> Cells:
-    """The same as ``Cells(texts)`` for chunks of Arrow's text, and far quicker if it is numbers."""
+    """As ``Cells(texts)``, for chunks of Arrow's text in which the missing cells are empty."""
     first = texts[:_LOOKED_AT]
     if 2 * np.count_nonzero(~np.isnan(_read(first)[0])) < len(first) - first.null_count:
-        return Cells(texts)
+        codes = _coded(texts)
+        return Cells(texts) if codes is None else Repeats(texts, codes)
     values, found = _read(texts)
     present = as_bools(texts.is_valid().combine_chunks())
     others = np.flatnonzero(present & np.isnan(values)) if found & OTHER else np.arange(0)
@@ -28,7 +31,7 @@ def long_cells(texts: Any) -> Cells:
 
 
 class Decimals(Cells):
-    """It answers as `Cells` does. The text is put together only for what the values cannot tell."""
+    """It answers as `Cells` does, from the values of its short decimals and its other cells."""
 
     def __init__(
         self, texts: Any, values: Floats, present: Bools, marks: str, rows: Array, others: Cells
@@ -89,21 +92,76 @@ class Decimals(Cells):
         return super().among(texts) if _has_decimals(texts) else self._others.among(texts)
 
 
-def _read(texts: Any) -> tuple[Floats, int]:
-    values, found, done = np.empty(len(texts)), 0, 0
+class Repeats(Cells):
+    """It answers as `Cells` does, from the distinct spellings and the code of each row."""
+
+    def __init__(self, texts: Any, codes: Ints) -> None:
+        """``codes`` rise by one with each new spelling, and are -1 where a cell is missing."""
+        self.present = codes >= 0
+        last = codes.argmax()  # where the last spelling first appears
+        firsts = np.maximum.accumulate(codes[: last + 1]).searchsorted(np.arange(codes[last] + 1))
+        self._distinct = Cells(_taken(texts, firsts))
+        valid = pa.py_buffer(np.packbits(self.present, bitorder="little"))
+        indices = pa.Array.from_buffers(pa.int32(), len(codes), [valid, pa.py_buffer(codes)])
+        self._encoded = pa.DictionaryArray.from_arrays(indices, self._distinct.array, safe=False)
+        self._texts, self._codes = texts, codes
+
+    @cached_property
+    def array(self) -> Any:
+        return Cells(self._texts).array
+
+    def __len__(self) -> int:
+        return len(self._codes)
+
+    @property
+    def each_once(self) -> Cells:
+        return self._distinct
+
+    def hold(self, characters: str) -> bool:
+        return self._distinct.hold(characters)
+
+    def _at(self, rows: Array) -> Any:
+        return self._distinct.array.take(self._codes[rows[self.present[rows]]])
+
+    @cached_property
+    def plain_numbers(self) -> Array | None:
+        return self._by_row(self._distinct.plain_numbers)
+
+    def converted(self, kind: Any) -> Array | None:
+        return self._by_row(self._distinct.converted(kind))
+
+    def _by_row(self, values: Array | None) -> Array | None:
+        if values is None:
+            return None
+        return np.concatenate([values, np.full(1, None, values.dtype)]).take(self._codes)
+
+
+def _chunks(texts: Any) -> Iterator[tuple[Array, Ints, slice]]:
+    """The bytes, the offsets and the rows of each."""
+    done = 0
     for chunk in filter(len, texts.chunks):
-        _, offsets, letters = chunk.buffers()
-        arrays = (
-            np.frombuffer(letters or b"", np.uint8),
-            np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset),
-        )
-        for array in arrays:
-            array.flags.writeable = False  # one signature, whoever made the buffers
-        found |= read_decimals(
-            *arrays, np.empty(len(chunk), np.int64), values[done : done + len(chunk)]
-        )
-        done += len(chunk)
+        _, ends, letters = chunk.buffers()
+        text = np.frombuffer(letters or b"", np.uint8)
+        offsets = np.frombuffer(ends, np.int32, len(chunk) + 1, 4 * chunk.offset)
+        text.flags.writeable = offsets.flags.writeable = False  # one signature for each kernel
+        yield text, offsets, slice(done, done := done + len(chunk))
+
+
+def _read(texts: Any) -> tuple[Floats, int]:
+    values, found = np.empty(len(texts)), 0
+    for text, offsets, rows in _chunks(texts):
+        found |= read_decimals(text, offsets, np.empty(len(offsets), np.int64), values[rows])
     return values, found
+
+
+def _coded(texts: Any) -> Ints | None:
+    """None if the spellings are many."""
+    codes, slots = np.empty(len(texts), np.int32), np.zeros(_SLOTS, np.int32)
+    known = np.empty(2 * _SLOTS, np.int64)
+    known[:2] = 2, 0
+    parts = _chunks(texts)
+    fits = all(code_cells(text, ends, slots, known, codes[rows]) for text, ends, rows in parts)
+    return codes if fits else None
 
 
 def _has_decimals(texts: Any) -> bool:
