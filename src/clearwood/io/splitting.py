@@ -6,6 +6,8 @@ import pyarrow as pa
 from clearwood.io.layout import Part
 from clearwood.kernels.delimited import COPIED, SCANNED, copy_cells, find_cells
 
+_MOST_BYTES = 2**30  # so that every place fits in 32 bits
+
 
 def split(separator: str, quote: str, width: int, text: str, line: int) -> tuple[Part, int] | None:
     """The rows in ``text``, which starts at ``line``, and the line that follows it.
@@ -13,7 +15,7 @@ def split(separator: str, quote: str, width: int, text: str, line: int) -> tuple
     None unless every row has ``width`` cells, and quotes only enclose whole ones.
     """
     data = np.frombuffer((text if text.endswith("\n") else text + "\n").encode(), np.uint8)
-    if len(data) < SCANNED:
+    if not SCANNED <= len(data) < _MOST_BYTES:
         return None
     ends, lines = np.empty(len(data), np.int32), np.empty(len(data) // width + 1, np.int32)
     sizes = np.full(width, COPIED, np.int32)
