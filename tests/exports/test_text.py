@@ -144,7 +144,8 @@ def test_what_cannot_cut_text_is_refused(to, options):
 @pytest.mark.parametrize("engine", ["onnx", "sqlite", "python"])
 def test_text_that_is_not_used_hinders_nothing(engine):
     frame = new_rows(engine)
-    tree = cw.TreeClassifier(text_features=["the message"]).fit(frame, frame["amount"] > 0.5)
+    with cw.silence("leak"):
+        tree = cw.TreeClassifier(text_features=["the message"]).fit(frame, frame["amount"] > 0.5)
     assert_agrees(engine, tree.model_, frame)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Self, overload
 
@@ -94,7 +94,7 @@ class Candidates(Sequence[Pattern]):
 
 def count_all(texts: Any, fewest_rows: int = 3) -> tuple[Candidates, csr_array]:
     """Every pattern that so many rows hold, and its counts. Their order is not the rows'."""
-    column = _Tokens.of(as_texts(texts))
+    column = _Tokens.of(as_texts(texts)).in_order()
     vocabulary, size = column.vocabulary, len(column.vocabulary)
     usable = column.usable
     is_word = usable & (column.occurrences >= fewest_rows)
@@ -128,7 +128,7 @@ def count_all(texts: Any, fewest_rows: int = 3) -> tuple[Candidates, csr_array]:
 
 def count_words(texts: Any) -> tuple[Candidates, csr_array]:
     """As `count_all`, with every word however rare, and nothing else."""
-    column, none = _Tokens.of(as_texts(texts)), np.empty(0, np.intp)
+    column, none = _Tokens.of(as_texts(texts)).in_order(), np.empty(0, np.intp)
     words = np.flatnonzero(column.usable)
     kinds = np.full(len(words), KINDS.index("word"), np.int8)
     links = [(words, np.arange(len(words)))]
@@ -146,9 +146,7 @@ def count_given(texts: Any, patterns: Sequence[Pattern]) -> csr_array:
     patterns = list(patterns)
     kinds = np.array([KINDS.index(pattern.kind) for pattern in patterns], np.int8)
     of_kind = {kind: np.flatnonzero(kinds == code) for code, kind in enumerate(KINDS)}
-    numbers = {
-        k: [patterns[at].number for at in of_kind[k]] for k in ("length", "digits", "prefix")
-    }
+    numbers = {k: [patterns[at].number for at in of_kind[k]] for k in ("length", "digits")}
 
     def values(kind: Any) -> Any:
         return pa.array([patterns[at].value for at in of_kind[kind]], pa.large_string())
@@ -156,8 +154,8 @@ def count_given(texts: Any, patterns: Sequence[Pattern]) -> csr_array:
     links = column.digit_links(numbers["digits"], of_kind["digits"])
     tokens, found = _found(column.vocabulary, values("word"))
     links.append((tokens, of_kind["word"][found]))
-    for letters in set(numbers["prefix"]):
-        tokens, found = _found(column.prefixes(letters), values("prefix"))
+    for size in {len(patterns[at].value) for at in of_kind["prefix"]}:
+        tokens, found = column.starting(values("prefix"), size)
         links.append((tokens, of_kind["prefix"][found]))
     halves = pc.index_in(pc.split_pattern(values("pair"), " ").flatten(), column.vocabulary)
     first, second = halves.fill_null(-1).to_numpy().reshape(-1, 2).T
@@ -170,7 +168,7 @@ def count_given(texts: Any, patterns: Sequence[Pattern]) -> csr_array:
 class _Tokens:
     """A column of text as numbered tokens."""
 
-    vocabulary: Any  # an Arrow array, sorted
+    vocabulary: Any  # an Arrow array
     tokens: Ints  # all rows', end to end
     row_starts: Array
     lengths: Array
@@ -198,12 +196,14 @@ class _Tokens:
         every = pa.LargeStringArray.from_buffers(count, pa.py_buffer(starts), pa.py_buffer(letters))
         coded = pc.dictionary_encode(every, memory_pool=pa.system_memory_pool())
         del every, letters, starts
-        order = pc.sort_indices(coded.dictionary).to_numpy()
+        return cls(coded.dictionary, coded.indices.to_numpy().copy(), row_starts, lengths)
+
+    def in_order(self) -> Self:
+        """With a sorted vocabulary, which does not depend on the order of the rows."""
+        order = pc.sort_indices(self.vocabulary).to_numpy()
         ranks = np.empty(len(order), np.int32)
         ranks[order] = np.arange(len(order))
-        return cls(
-            coded.dictionary.take(order), ranks[coded.indices.to_numpy()], row_starts, lengths
-        )
+        return replace(self, vocabulary=self.vocabulary.take(order), tokens=ranks[self.tokens])
 
     @cached_property
     def occurrences(self) -> Array:
@@ -224,6 +224,14 @@ class _Tokens:
         accent = _class(ACCENTS)
         expression = f"^(?P<prefix>(?:[^{accent}][{accent}]*){{{letters}}})"
         return pc.extract_regex(self.vocabulary, expression).flatten()[0]
+
+    def starting(self, prefixes: Any, size: int) -> tuple[Array, Array]:
+        """As `_found`, for the prefixes of so many characters. No accent may follow one."""
+        tokens, found = _found(pc.utf8_slice_codeunits(self.vocabulary, 0, size), prefixes)
+        expression = f"^.{{{size}}}(?:$|[^{_class(ACCENTS)}])"
+        is_whole = pc.match_substring_regex(self.vocabulary.take(tokens), expression)
+        kept = is_whole.to_numpy(zero_copy_only=False)
+        return tokens[kept], found[kept]
 
     def digit_links(self, runs: Sequence[int], columns: Array) -> list[tuple[Array, Array]]:
         found = [np.flatnonzero(self.matching(f"[0-9]{{{run}}}")) for run in runs]
