@@ -67,7 +67,8 @@ class Sample:
         return np.ones(len(self)) if counts is None else counts.take(self.rows)
 
     def column(self, index: int) -> Floats:
-        return self.table.values[:, index][self.rows]
+        values = self.table.values[:, index]
+        return values.copy() if len(self) == len(values) else values[self.rows]
 
     def parts(self, rows: int) -> list[slice]:
         """Consecutive stretches of at most so many of its rows."""
