@@ -154,3 +154,15 @@ def test_rows_that_are_too_many_to_search_confirm_what_the_others_show(monkeypat
     [found] = cw.validate("risk", X, y).segments["conditions"]
     assert overlap(X, found, inside) > 0.9
     assert cw.validate("risk", *loans(12_000)[:2]).segments.empty
+
+
+def test_one_good_row_in_five_is_not_taken_for_five_witnesses():
+    X, y, _ = loans(12_000, young_in_the_north)
+    kept = (y == 1) | (np.arange(len(y)) % 5 == 0)
+    rows = X.assign(default=y, w=np.where(y, 1, 5))[kept]
+    judged, sampled, counted = (
+        cw.validate("risk", rows, "default", weight="w", weight_kind=kind).segments
+        for kind in ("auto", "sampling", "counts")
+    )
+    pd.testing.assert_frame_equal(judged.drop(columns="excess"), sampled.drop(columns="excess"))
+    assert counted["observed_high"][0] < judged["observed_high"][0]

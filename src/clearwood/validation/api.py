@@ -142,6 +142,7 @@ def _validation(
 ) -> Validation:
     model, other = (*models, None)[:2]
     assert model is not None
+    said_counts = kind == "counts"
     kind = kind if kind in ("counts", "sampling") else model.schema.weight_kind or "auto"
     profile, source = model.profile, "its training rows"
     if batches.reference is not None:
@@ -183,7 +184,7 @@ def _validation(
     findings = batches.findings + cautions(model, scored)
     level, evidence = checks.check_level(model, evaluation, scored), scored.evidence()
     lacks_outcomes = batches.expects_outcomes and scored.evidence(scored.labelled) < FEWEST_ROWS
-    segments = find_segments(scored, positive)
+    segments = find_segments(scored, positive, said_counts)
     return Validation(
         model=model,
         rows=len(scored),

@@ -22,6 +22,7 @@ from clearwood.data.columns import binary_columns
 from clearwood.data.encode import same_groups
 from clearwood.data.sample import Sample, spread
 from clearwood.data.table import Table
+from clearwood.data.weights import effective_rows, is_table_of_counts
 from clearwood.errors import counted, listing
 from clearwood.metrics.bands import jeffreys_interval, jeffreys_pvalues
 from clearwood.models.rule import Premise
@@ -90,7 +91,8 @@ class _Event:
         return np.asarray(rates[self.places])
 
 
-def find_segments(scored: Scored, positive: int | None) -> Segments:
+def find_segments(scored: Scored, positive: int | None, said_counts: bool) -> Segments:
+    """``said_counts`` is whether the user has said that the weights count cases."""
     if not len(scored.labelled):
         return Segments(None)
     names = [*COLUMNS[:1], *["class"] * (positive is None), *COLUMNS[1:]]
@@ -103,7 +105,11 @@ def find_segments(scored: Scored, positive: int | None) -> Segments:
     most = max(_MOST_CELLS // (scored.frame.shape[1] or 1), _FEWEST_KEPT)
     table, rows = scored.cells(most, scored.labelled)
     weights, is_counts = scored.weights[rows], scored.weight_kind == "counts"
-    table, notes = _searchable(table, weights * (scored.evidence(rows) / weights.sum()))
+    # Whole weights on distinct rows may be a sample, as of one good loan in five. To take those for
+    # five loans would put one row on both sides of the test, and confirm what is chance.
+    is_counts = is_counts and (said_counts or is_table_of_counts(table, weights))
+    evidence = weights.sum() if is_counts else effective_rows(weights)
+    table, notes = _searchable(table, weights * (evidence / weights.sum()))
     if not table.schema.columns:
         return Segments(none, notes=(*notes, "There is no other column to find where it fails by."))
     assert table.weights is not None
