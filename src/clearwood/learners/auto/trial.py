@@ -81,20 +81,22 @@ class Trial:
 
     def _is_worth_its_size(self, larger: str, smaller: str) -> bool:
         """Lines that fit noise often lead on held-out rows by luck. So a lead that chance could
-        explain needs Akaike's criterion to agree, which has all the rows to go by."""
+        explain needs the higher likelihood too, which has all the rows to go by. Within a standard
+        error, it must be higher by 1 for each further leaf or line: Akaike's criterion."""
         both = self.tested[larger], self.tested[smaller]
-        if self.judge.advantage(*both)[0] <= LEVEL:
-            return False
-        return self.judge.clearly_beats(*both) or self._aic(larger) < self._aic(smaller)
+        lead, error = self.judge.advantage(*both)
+        if lead <= LEVEL or self.judge.clearly_beats(*both):
+            return lead > LEVEL
+        needed = 0 if lead > error else self.size(larger) - self.size(smaller)
+        return self._log_likelihood(larger) - self._log_likelihood(smaller) > needed
 
-    def _aic(self, name: str) -> float:
-        """With each leaf or line as one parameter."""
-        log_likelihood = 0.0
+    def _log_likelihood(self, name: str) -> float:
+        total = 0.0
         for part in self.training, self.held:
             probabilities = self.models[name].probabilities(part.table, part.rows)
             own = probabilities[np.arange(len(part)), part.labels]
-            log_likelihood += part.weights @ np.log(own.clip(_LEAST_PROBABILITY))
-        return 2 * (self.size(name) - float(log_likelihood))
+            total += float(part.weights @ np.log(own.clip(_LEAST_PROBABILITY)))
+        return total
 
     def choice(self, ranking: list[str], barred: Mapping[str, str]) -> Choice:
         judge, chosen, rival = self.judge, self.tested[ranking[0]], next(iter(ranking[1:]), None)
