@@ -63,7 +63,8 @@ class Table:
 
     def take(self, rows: Array | slice) -> "Table":
         """Some rows, as a table of their own."""
-        labels, weights = (None if x is None else x[rows] for x in (self.labels, self.weights))
+        labels = None if self.labels is None else self.labels[rows]
+        weights = None if self.weights is None else self.weights[rows]
         texts = {name: messages.take(rows) for name, messages in self.texts.items()}
         return Table(
             self.schema,

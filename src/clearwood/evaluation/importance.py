@@ -183,7 +183,7 @@ def fold_importance(model: Model, table: Table, rows: Array, donors: Floats) -> 
     if len(used):
         table = Table(table.schema, values)
         intact = squared_errors(model.probabilities(table), actual)
-        changes = (donors[:, schema.family(column)] for column in used)
+        changes = (donors[:, schema.family(column)] for column in used.tolist())
         batches = _classify_changed(model, table, used.tolist(), changes)
         rises[used] = np.concatenate([squared_errors(each, actual) for each, _ in batches]) - intact
     squares = rises**2 @ weights

@@ -51,7 +51,7 @@ class Decision:
             scores[schema.precedence.index(self.positive)] = np.where(reached, 2.0, -2.0)
         good = scores >= scores.max(axis=0) - TIE
         if len(probabilities) < _MANY_ROWS:
-            return order.take(good.argmax(axis=0))
+            return np.asarray(order.take(good.argmax(axis=0)))
         # A loop over classes is several times quicker than argmax over a short axis.
         place = np.zeros(len(probabilities), np.int32)
         waiting = ~good[0]
