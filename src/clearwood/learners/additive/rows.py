@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial, reduce
+from itertools import pairwise
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -278,8 +279,9 @@ class Likelihood:
         """By the cells of ``summed``, where the rows have the scores of ``scored``."""
         sums = self.rows.total(_derivatives, self.outputs, scored, base, tables, summed)
         sums *= self.scale
+        spans = list(pairwise(summed.starts.tolist()))
         gradients, hessians = (
-            np.split(kind, summed.starts[1:-1], axis=1)
+            [kind[:, start:stop] for start, stop in spans]
             for kind in sums[1:].reshape(2, len(base), -1)
         )
         return Derivatives(sums[0], gradients, hessians)

@@ -65,7 +65,9 @@ class ColumnSteps:
     def parts(self, chosen: Bools) -> Array:
         """The cells that no chosen step tells apart share a number, from 0."""
         taken = self.steps[chosen | (self.step_lines == 0)]
-        return np.unique(taken.T, axis=0, return_inverse=True)[1].ravel()
+        keys = [cell.tobytes() for cell in taken.T]  # np.unique is slow along an axis
+        numbers = {key: number for number, key in enumerate(sorted(set(keys)))}
+        return np.array([numbers[key] for key in keys])
 
 
 def candidates(

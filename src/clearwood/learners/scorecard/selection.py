@@ -55,7 +55,7 @@ def chosen_parts(
     owner = np.repeat(np.arange(len(columns)), counts)
     fixed = np.array([column.fixed for column in columns])
     of_steps = moments.pooled(
-        sparse.block_diag([sparse.csr_array(c.steps) for c in columns], "csr", float)
+        sparse.csr_array(block_diag(*(c.steps for c in columns)), dtype=float)
     )
     problem = Problem(
         # A little is added so that two fixed columns may say the same.

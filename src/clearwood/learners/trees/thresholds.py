@@ -44,7 +44,7 @@ def shortest_decimal(low: float, high: float) -> float:
         unit, parts = 10 ** max(place, 0), 10 ** max(-place, 0)
         down, rest = divmod(above * parts, below * unit)
         multiples = down * unit, (down + (rest > 0)) * unit
-        around = [each / parts for each in multiples if parts > 1 or abs(each) <= _LARGEST]
+        around = [float(each / parts) for each in multiples if parts > 1 or abs(each) <= _LARGEST]
         if inside := [number for number in around if low <= number < high]:
             return min(inside, key=lambda number: abs(number - middle)) + 0.0
     return low

@@ -157,19 +157,23 @@ class Scorecard(BinnedModel):
     @cached_property
     def columns(self) -> tuple[CardColumn, ...]:
         """The lines of each term."""
-        columns = tuple(
-            card_column(self.schema, term, shared, self.positive, self.directions, self.pinned)
-            for term, shared in zip(self.terms, self.missing_lines, strict=True)
-        )
-        columns = tuple(as_one_line(x) if x.column.pattern else x for x in columns)
+        columns = self._unmarked_columns
         if self.positive is None or self.pair_weights is None:
             return columns
         return marked(columns, self.slope, points_correlations(self.terms, self.pair_weights))
 
+    @cached_property
+    def _unmarked_columns(self) -> tuple[CardColumn, ...]:
+        columns = (
+            card_column(self.schema, term, shared, self.positive, self.directions, self.pinned)
+            for term, shared in zip(self.terms, self.missing_lines, strict=True)
+        )
+        return tuple(as_one_line(x) if x.column.pattern else x for x in columns)
+
     @property
     def size(self) -> int:
         """Lines for unknown values do not count: a rule sets them, and every column has one."""
-        return sum(int((~column.unknown).sum()) for column in self.columns)
+        return sum(int((~column.unknown).sum()) for column in self._unmarked_columns)
 
     def with_unknown(self, policy: Unknown) -> Self:
         card = super().with_unknown(policy)
