@@ -66,7 +66,7 @@ def _differ_in_fine_columns(rows: Any) -> bool:
 
 def _fineness(values: Floats) -> Array:
     """By column, one less than the distinct values of its first rows."""
-    return np.count_nonzero(np.diff(np.sort(values[:_FIRST_LOOK], axis=0), axis=0) > 0, axis=0)
+    return np.asarray((np.diff(np.sort(values[:_FIRST_LOOK], axis=0), axis=0) > 0).sum(axis=0))
 
 
 def near_copy_groups(rows: Any) -> Array | None:

@@ -152,13 +152,13 @@ def read_file(
             inference.target = source.target
         frame = inference.frame(block)
     del block
-    _release_memory()
+    release_memory()
     remarks = source.notes.take(), source.warnings.take()
     (conventions := source.conventions()).attach(frame)
     return Reading(frame, *remarks, source.target, conventions)
 
 
-def _release_memory() -> None:
+def release_memory() -> None:
     """Arrow keeps what it has freed, which NumPy cannot use."""
     import pyarrow as pa
 

@@ -21,14 +21,15 @@ _LONGEST = 15  # bytes; so many digits make a whole number that a float holds ex
 _TENS = np.array([10**power for power in range(_LONGEST)], np.float64)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any, size: int) -> Any:
+def _address(context: Any, builder: Any, kind: Any, where: Any, size: int) -> Any:
+    array, start = where
     first = builder.gep(context.make_array(kind)(context, builder, array).data, [start])
     return builder.bitcast(first, ir.VectorType(ir.IntType(8), size).as_pointer())
 
 
 def _equal_bytes(_context: Any, data: Any, start: Any, byte: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature.args[0], *arguments[:2], SCANNED)
+        address = _address(context, builder, signature.args[0], arguments[:2], SCANNED)
         block = builder.load(address, align=1)
         one = builder.insert_element(block.type(None), arguments[2], ir.IntType(32)(0))
         each = builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), SCANNED)(None))
@@ -39,8 +40,8 @@ def _equal_bytes(_context: Any, data: Any, start: Any, byte: Any) -> Any:
 
 def _copy_bytes(_context: Any, source: Any, start: Any, target: Any, place: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        read = _address(context, builder, signature.args[0], *arguments[:2], COPIED)
-        written = _address(context, builder, signature.args[2], *arguments[2:], COPIED)
+        read = _address(context, builder, signature.args[0], arguments[:2], COPIED)
+        written = _address(context, builder, signature.args[2], arguments[2:], COPIED)
         builder.store(builder.load(read, align=1), written, align=1)
 
     return types.void(source, types.int64, target, types.int64), build
@@ -48,7 +49,7 @@ def _copy_bytes(_context: Any, source: Any, start: Any, target: Any, place: Any)
 
 def _word(_context: Any, data: Any, start: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature.args[0], *arguments, _WORD)
+        address = _address(context, builder, signature.args[0], arguments, _WORD)
         return builder.bitcast(builder.load(address, align=1), ir.IntType(64))
 
     return types.int64(data, types.int64), build

@@ -16,6 +16,7 @@ from clearwood.evaluation import Evaluation, evaluate
 from clearwood.evaluation.candidates import Candidate
 from clearwood.evaluation.document import findings_json, model_document
 from clearwood.evaluation.verdicts import rare_class
+from clearwood.io.reading import release_memory
 from clearwood.learners.names import DEFAULT, MOST_ROWS_TO_FOLD
 from clearwood.models.file import save
 from clearwood.models.model import Model
@@ -178,6 +179,7 @@ def fit(
         # Read and encode. On a cluster, bagging shares out its members, and the rest the rows.
         if client is None or learner_name(learner) in ("bagging", "BaggingClassifier"):
             training = read_training(data, target, reading, how, client)
+            release_memory()  # of the frame
         else:
             from clearwood.workflow import partitioned
 

@@ -147,8 +147,13 @@ def _chunks(texts: Any) -> Iterator[tuple[Array, Ints, slice]]:
         yield text, offsets, slice(done, done := done + len(chunk))
 
 
+def _releasable(length: int, kind: Any) -> Array:
+    """An empty array in Arrow's memory, which unlike NumPy's can be given back once it is freed."""
+    return np.frombuffer(pa.allocate_buffer(length * np.dtype(kind).itemsize), kind)
+
+
 def _read(texts: Any) -> tuple[Floats, int]:
-    values, found = np.empty(len(texts)), 0
+    values, found = _releasable(len(texts), np.float64), 0
     for text, offsets, rows in _chunks(texts):
         found |= read_decimals(text, offsets, np.empty(len(offsets), np.int64), values[rows])
     return values, found
@@ -156,7 +161,7 @@ def _read(texts: Any) -> tuple[Floats, int]:
 
 def _coded(texts: Any) -> Ints | None:
     """None if the spellings are many."""
-    codes, slots = np.empty(len(texts), np.int32), np.zeros(_SLOTS, np.int32)
+    codes, slots = _releasable(len(texts), np.int32), np.zeros(_SLOTS, np.int32)
     known = np.empty(2 * _SLOTS, np.int64)
     known[:2] = 2, 0
     parts = _chunks(texts)

@@ -37,8 +37,7 @@ def finished(
             column = schema.columns[schema.positions[name]]
             values = sample.table.column(name)[sample.rows.take(part)]
             own, stops = training.codes(index, column, values), training.stops[index]
-            going = ~stops.take(own)
-            going = slice(None) if going.all() else going
+            going = ~stopped if (stopped := stops.take(own)).any() else slice(None)
             right = fork.right.take(own[going])
             sizes = _by_side(cases.take(part[going]), right)
             if sizes.min() < least * (1 - 1e-9):
