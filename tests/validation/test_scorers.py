@@ -273,3 +273,10 @@ def test_a_pipeline_is_said_to_read_only_the_columns_that_change_its_answers(dra
             result.reads_group == ("The model reads sex itself." in result.verdict) == (count == 2)
         )
         assert "The model reads debt, which stands in for sex." in result.verdict
+
+
+def test_messages_are_not_printed_as_groups(scored):
+    X, y = scored(100)
+    notes = [f"The client asked us to call back about loan {at} on another day" for at in y.index]
+    with pytest.raises(cw.ClearwoodError, match="'note' is free text"):
+        cw.validate("risk", X.assign(note=notes), y, by="note")

@@ -63,7 +63,7 @@ def on_equal_terms(
 
     Two of Clearwood's models are compared as they stand, unless a threshold was given.
     """
-    (ours, (probabilities, _)), notes = scored.outputs, []
+    (ours, (probabilities, _)), notes = scored.outputs, list[str]()
     if isinstance(other, ScoreColumn):
         notes += other.notes
     if not all(scored.probabilistic):

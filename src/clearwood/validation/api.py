@@ -152,7 +152,7 @@ def _validation(
     if profile and (nearer := nearer_profile(profile, scored)) is not profile:
         profile, source = nearer, "its training rows, with their class weights"
 
-    costs, other_notes = model.decision.costs, []
+    costs, other_notes = model.decision.costs, list[str]()
     if other is not None:
         scored, other_notes = on_equal_terms(model, other, scored, has_threshold)
         if costs is None and (costs := other.decision.costs) is not None and len(scored.labelled):

@@ -10,7 +10,8 @@ import pandas as pd
 
 from clearwood.arrays import Array, Floats
 from clearwood.data.binning import distinct, quantile_edges
-from clearwood.data.sample import Sample
+from clearwood.data.free_text.finding import is_free_text
+from clearwood.data.sample import Sample, spread
 from clearwood.data.table import UNLABELLED
 from clearwood.errors import ClearwoodError, listing, option, warn
 from clearwood.metrics import METRICS, Performance, Scoring
@@ -31,10 +32,17 @@ _MOST_GROUPS, _MOST_PERIODS = 500, 24
 _MOST_NUMBERS, _NUMBER_BANDS = 20, 5  # more different numbers are cut into bands
 _PERIOD_FORMATS = "ISO8601", "%b %Y", "%B %Y", "%b-%Y", "%b-%y", "%b", "%B"
 _DIGITS = re.compile("[0-9]+")
+_MOST_READ = 5_000  # cells, to tell whether they are free text
 
 
 def as_groups(column: Coded, name: str) -> Coded:
     """The levels in order, many numbers in bands, or dates by period."""
+    some = column.codes[spread(len(column.codes), _MOST_READ)]
+    if is_free_text(name, pd.Series(column.values).take(some[some >= 0])):
+        raise ClearwoodError(
+            f"{name!r} is free text, so nearly every row would be a group of its own. Give "
+            f"{option('by')} a column of a few values."
+        )
     if _as_dates(column.values, text=False) is not None:
         return as_periods(column, name, None)
     if column.values.dtype.kind in "iuf" and len(column.values) > _MOST_NUMBERS:

@@ -44,7 +44,8 @@ def read_scorers(
         terms["others"] = watched.intersection(named_frame(reference).columns).tolist()
     like = None
     if isinstance(model, str) and not isinstance(against, str | None):
-        like = as_scorer(against, X, y, **terms | {"threshold": None}).schema
+        uncut: dict[str, Any] = terms | {"threshold": None}
+        like = as_scorer(against, X, y, **uncut).schema
     first = as_scorer(model, X, y, like=like, **terms, **reading)
     if against is None:
         return [first]

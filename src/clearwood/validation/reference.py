@@ -65,8 +65,8 @@ def first_period_scores(scored: Scored, periods: Coded, positive: int | None) ->
 def _scores_of(scored: Scored, rows: Array, positive: int | None) -> Scores:
     is_counts = scored.weight_kind == "counts"
     chosen, weights = counted_rows(scored.weights[rows], is_counts, profile_rows(1))
-    probabilities, predicted = (each[rows[chosen]] for each in scored.outputs[0])
-    return score_profile(positive, "training", probabilities, predicted, weights)
+    (probabilities, predicted), rows = scored.outputs[0], rows[chosen]
+    return score_profile(positive, "training", probabilities[rows], predicted[rows], weights)
 
 
 def nearer_profile(profile: Profile, scored: Scored) -> Profile:

@@ -259,7 +259,8 @@ class Search:
             choices = {}
             for span in _SPANS:
                 first, last = known.searchsorted(keys[np.clip(np.add(span, at), 0, len(keys) - 2)])
-                moved = replace(found, **{side: cut(known[first : last + 2])})
+                end = cut(known[first : last + 2])
+                moved = replace(found, low=end) if side == "low" else replace(found, high=end)
                 choices[moved] = gain(moved) + _ROUNDING_PRICE * (span[1] - span[0]) / 8
             found = max(choices, key=choices.__getitem__)
         return found

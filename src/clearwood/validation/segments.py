@@ -156,11 +156,8 @@ def _event(code: int, table: Table, scores: Floats, scored: Scored, is_counts: b
     from scipy.special import logit, ndtri
 
     assert table.weights is not None
-    some, weights, happened = (
-        spread(len(scores), _MOST_SEARCHED),
-        table.weights,
-        table.labels == code,
-    )
+    some, weights = spread(len(scores), _MOST_SEARCHED), table.weights
+    happened = np.asarray(table.labels == code)
     values, amounts = distinct(scores[some], weights[some])
     places = quantile_edges(values, amounts, min(_SCORE_BINS, len(values))).searchsorted(scores)
     shares = np.bincount(places, weights) / weights.sum()
