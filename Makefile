@@ -3,7 +3,7 @@ BIN := .venv/bin
 # A worker that runs out of tests takes over some of the other's.
 PARALLEL := -n 2 --dist worksteal
 
-.PHONY: demo kernels test test-all bounds lint docs oldest spark
+.PHONY: demo kernels test test-all bounds lint docs speed oldest spark
 
 demo: .venv/demo.ready
 	mkdir -p build
@@ -34,6 +34,10 @@ docs: .venv/docs.ready
 	$(BIN)/python docs/generate.py
 	$(BIN)/mkdocs build --strict
 
+# It takes about a quarter of an hour, and needs the public tables and an idle machine.
+speed: .venv/benchmarks.ready
+	$(BIN)/python -m benchmarks.headlines
+
 # Apart from the other tests, since Spark is large and slow to start. It needs Java.
 spark: .venv/spark.ready
 	CLEARWOOD_SPARK=1 $(BIN)/pytest -q tests/exports/test_spark.py
@@ -46,6 +50,7 @@ oldest:
 
 .venv/demo.ready: EXTRAS :=
 .venv/docs.ready: EXTRAS := [docs]
+.venv/benchmarks.ready: EXTRAS := [benchmarks]
 .venv/test.ready: EXTRAS := [test]
 .venv/spark.ready: EXTRAS := [test,spark]
 .venv/lint.ready: EXTRAS := [test,lint]
