@@ -245,3 +245,13 @@ def test_new_rows_may_lack_a_level_that_is_named(scripted, made):
     build, kept = scripted(model)["build"], X["home"] != ODD
     assert_same(build(X, y), model, X)
     assert "home" in build(X[kept], y[kept]).unknown_values(X[:1])
+
+
+@pytest.mark.parametrize("role", ["groups", "time"])
+@pytest.mark.parametrize("options", [{}, {"balance": "under"}])
+def test_an_edited_model_of_auto_holds_rows_out_as_it_first_did(role, options):
+    X, y = loans(200)
+    options = {"learner": "auto", "max_leaves": 3, "estimate": False, role: "age", **options}
+    edited = cw.edit(cw.fit(X, y, **options), X, y, measure=False)
+    assert edited.choice is None
+    assert f'{role}=X.get("age")' in edited.script()

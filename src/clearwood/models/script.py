@@ -83,7 +83,7 @@ _HELPERS = {"line": _LINES, "those": _COLUMNS, "node": _NODES, "present": _LEVEL
 def script(model: Model) -> str:
     """Source that defines ``build(X, y)``, and ``read(path)`` if the rows came from a file."""
     fitted, source = _fit_record(model), Source()
-    body, parameters = [*_fit_lines(source, fitted, model), ""], ["X", "y"]
+    body, parameters = [*_fit_lines(source, fitted, model.schema), ""], ["X", "y"]
     parameters.append("sample_weight=None")
     for number, record in enumerate(model.history, 1):
         own_rows = f"rows_{number}" if _had_other_rows(record, fitted, model.schema) else None
@@ -135,13 +135,18 @@ def _fit_record(model: Model) -> FitRecord:
     return model.fitted_by
 
 
+def _is_auto(fitted: FitRecord) -> bool:
+    """The model's own ``choice`` cannot tell, since an edit drops it."""
+    inner = fitted.settings.get("estimator")
+    return _is_auto(inner) if isinstance(inner, FitRecord) else fitted.estimator == "AutoClassifier"
+
+
 def _is_by_name(fitted: FitRecord, schema: Schema) -> bool:
     """If so, the script picks its columns, and X may have others."""
     return schema.named and fitted.context.get("by_name", True)
 
 
-def _fit_lines(source: Source, fitted: FitRecord, model: Model) -> Iterator[str]:
-    schema = model.schema
+def _fit_lines(source: Source, fitted: FitRecord, schema: Schema) -> Iterator[str]:
     if schema.weight_kind is not None:
         yield from _weight_lines(source, schema.weight)
     if "reading" in fitted.context:
@@ -157,7 +162,7 @@ def _fit_lines(source: Source, fitted: FitRecord, model: Model) -> Iterator[str]
         keywords = {**options, **{name: value for name, value in given.items() if value}}
         keywords |= {"weight": _WEIGHTS, "estimate": False}
         for name, role in fitted.context.get("set_aside", {}).items():
-            if model.choice and role in ("groups", "time"):  # by which auto held rows out
+            if _is_auto(fitted) and role in ("groups", "time"):  # by which auto held rows out
                 keywords[role] = Call("X.get", [name])
         keywords = _with_present_levels(keywords, schema)
         yield from comment("With estimate=True it also keeps an estimate of how good it is.")
