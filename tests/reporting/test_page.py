@@ -139,3 +139,18 @@ def test_two_classes_show_the_risk_of_the_positive_one_beside_its_base_rate(writ
 def test_a_name_that_promises_another_format_gets_a_warning(loans, tmp_path):
     with pytest.warns(cw.ClearwoodWarning, match="holds HTML"):
         cw.report(loans[-2], tmp_path / "report.pdf")
+
+
+@pytest.mark.slow
+def test_the_columns_and_levels_that_were_read_are_the_tables_own(written):
+    rows = np.arange(120)
+    notes = [f"we spoke on day {n} and they {'paid' if n % 2 else 'moved'} then" for n in rows]
+    X = pd.DataFrame({"note": notes, "job": np.array([*"abcdef"])[rows // 2 % 6]})
+    card = cw.ScorecardClassifier(text_features=["note"], bins={"job": [["a", "b"]]})
+    model = card.fit(X, (rows % 2 == 1) & (X["job"] > "b")).model_
+    assert len(model.words)
+    assert model.schema.columns[1].has_other
+    table = written(model).partition("Read as")[2].partition("</table>")[0]
+    assert "a, b, c, d, e, f<" in table
+    assert "note" in table
+    assert "note has" not in table

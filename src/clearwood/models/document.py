@@ -219,7 +219,7 @@ def _data_blocks(schema: Schema, missing: Missing | None, used: Collection[str])
     """Only the ``used`` columns' values are quoted, since the others' may be personal."""
     if schema.left_out:
         yield f"Left out: {', '.join(name_text(name) for _, name in schema.left_out)}."
-    shown = schema.columns[:_MOST_COLUMNS]
+    shown = schema.as_given().columns[:_MOST_COLUMNS]
     headings = ["Column", "Read as", "Levels"]
     rows: list[list[Cell]] = [
         [name_text(c.name), c.kind.value, _levels(c, c.name in used)] for c in shown
@@ -231,15 +231,16 @@ def _data_blocks(schema: Schema, missing: Missing | None, used: Collection[str])
             if missing[1] is not None:
                 text = f"{share * missing[1]:,.0f} ({text})" if share else "0"
             row.insert(2, Figure(share, text))
-    cut = len(shown) < len(schema.columns)
-    caption = f"The first {len(shown):,} of {len(schema.columns):,} columns." if cut else ""
+    cut = len(shown) < schema.given
+    caption = f"The first {len(shown):,} of {schema.given:,} columns." if cut else ""
     yield Grid("Columns", headings, rows, caption, explained=True)
 
 
 def _levels(column: Column, is_used: bool) -> str:
+    levels = column.named_levels
     if column.kind == "nominal" and not is_used:
-        return counted(len(column.levels), "level") if column.levels else "not used"
+        return counted(len(levels), "level") if levels else "not used"
     between = " < " if column.kind == "ordinal" else ", "
-    text = between.join(map(name_text, column.levels[:_MOST_LEVELS]))
-    hidden = len(column.levels) - _MOST_LEVELS
+    text = between.join(map(name_text, levels[:_MOST_LEVELS]))
+    hidden = len(levels) - _MOST_LEVELS
     return f"{text} (and {hidden:,} more)" if hidden > 0 else text
