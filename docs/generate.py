@@ -86,7 +86,8 @@ def _flag(parameter):
             meaning += " Required."
         elif type(default) in (str, int, float) and "default" not in meaning:
             meaning += f" Default: `{default}`."
-    return f"| `{spelling.replace('|', '` or `')}` | {meaning.replace('|', ' or ')} |"
+    # A bar would end the cell, and in a flag's meaning it is something to type.
+    return f"| `{spelling.replace('|', '` or `')}` | {meaning.replace('|', '&#124;')} |"
 
 
 def _table(rows):
