@@ -51,6 +51,14 @@ def run(cli, loans, tmp_path):
             {"monotone": {"age": "falling", "debt-to.income": "auto", "months": "auto"}},
         ),
         (
+            "--set monotone.age=valley --rising debt-to.income",
+            {"monotone": {"age": "valley", "debt-to.income": "rising"}},
+        ),
+        (
+            "--set monotone.age=valley --monotone auto",
+            {"monotone": {"age": "valley", "debt-to.income": "auto", "months": "auto"}},
+        ),
+        (
             "--set bins.age=25,40 --set bins.debt-to.income=0.5 --set special-values.months=-7",
             {
                 "bins": {"age": [25, 40], "debt-to.income": [0.5]},
@@ -70,6 +78,14 @@ def test_flags_give_the_librarys_card(run, loans, words, settings):
     assert printed != cw.ScorecardClassifier().fit(*loans).describe()
 
 
+def test_the_other_columns_that_are_held_to_a_direction_include_no_free_text(loans):
+    X = loans[0].assign(note="we spoke about the " + loans[0]["purpose"])
+    options = {"learner": "scorecard", "text": "note", "estimate": False}
+    fitted = cw.fit(X, loans[1], monotone="auto", falling="age", **options)
+    expected = {"age": "falling", "debt-to.income": "auto", "months": "auto"}
+    assert fitted.fitted_by.settings["monotone"] == expected
+
+
 def test_a_constraint_reaches_an_ensembles_member(run, loans, tmp_path):
     members = "-l bagging --set estimator=additive --set n_estimators=2 --no-estimate"
     run("fit", f"{members} --rising age --positive bad -o", tmp_path / "m")
@@ -84,6 +100,7 @@ def test_a_constraint_reaches_an_ensembles_member(run, loans, tmp_path):
         ("fit", "-l bayes --rising age", "'bayes' cannot keep to --rising"),
         ("fit", "-l additive --rising aeg,age", "--rising: 'aeg' is not one of the columns"),
         ("fit", "-l additive --rising age --falling age", "'age' is both"),
+        ("fit", "-l additive --rising age --set monotone.age=peak", "'age' is both rising and"),
         ("fit", "-l additive --falling purpose", "'purpose', whose levels have no order"),
         ("fit", "-l additive --monotone age", "Give --monotone auto"),
         ("fit", "-l additive --rising age --set monotone=auto", "Give only one"),

@@ -228,11 +228,11 @@ def _settings(learner: Any, options: LearnOptions, schema: Schema) -> dict[str, 
                 f"The learner {name!r} cannot keep to {given}. "
                 f"Use {flag('learner')} {_CONSTRAINED}."
             )
-        if key in settings:
+        if not isinstance(shapes := settings.get(key, {}), Mapping):
             raise ClearwoodError(
                 f"Both {given} and {flag('set')} monotone are given. Give only one."
             )
-        settings[key] = _directions(options, schema)
+        settings[key] = _directions(options, schema, shapes)
     if options.unknown is not None:
         if "unknown" not in known:
             raise ClearwoodError(
@@ -295,7 +295,10 @@ def _monotone_flag(options: LearnOptions) -> str:
     return name and flag(name)
 
 
-def _directions(options: LearnOptions, schema: Schema) -> dict[str, Any] | str:
+def _directions(
+    options: LearnOptions, schema: Schema, shapes: Mapping[str, Any]
+) -> dict[str, Any] | str:
+    """``shapes`` are those of ``--set``, which alone can ask for a peak or a valley."""
     is_auto = options.monotone == "auto"
     if not (is_auto or isinstance(options.monotone, Mapping | None)):
         raise ClearwoodError(
@@ -314,7 +317,13 @@ def _directions(options: LearnOptions, schema: Schema) -> dict[str, Any] | str:
                 raise ClearwoodError(
                     f"{column!r} is both {flag('rising')} and {flag('falling')}. Choose one."
                 )
+    for column, shape in shapes.items():
+        if directions.setdefault(column, shape) != shape:
+            raise ClearwoodError(
+                f"{column!r} is both {directions[column]} and, by {flag('set')}, {shape}. "
+                "Choose one."
+            )
     if not is_auto:
         return directions
-    ordered = [column.name for column in schema.columns if column.kind is not Kind.NOMINAL]
+    ordered = [c.name for c in schema.columns if c.kind not in (Kind.NOMINAL, Kind.TEXT)]
     return dict.fromkeys(ordered, "auto") | directions if directions else "auto"
