@@ -82,7 +82,7 @@ class Choice:
 
     def to_dict(self) -> dict[str, Any]:
         def lead_over(name: str | None, sign: int = 1) -> dict[str, Any] | None:
-            if name not in self.leads:
+            if name is None or name not in self.leads:
                 return None
             return {
                 metric: {"value": sign * lead + 0.0, "interval": sorted(sign * x for x in ends)}

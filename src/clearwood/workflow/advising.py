@@ -5,6 +5,7 @@ three where the card leads. The card learns from fewer rows than the trees did, 
 side of saying nothing.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +19,8 @@ from clearwood.evaluation import Evaluation
 from clearwood.evaluation.candidates import with_inner
 from clearwood.learners.auto.judge import Judge
 from clearwood.learners.learner import Learner, generator, learn, unwrapped
-from clearwood.metrics import Predictions
+from clearwood.metrics import METRICS, Predictions
+from clearwood.metrics.intervals import Z
 from clearwood.models.choice import CARD, scores_text
 from clearwood.models.decision import Decision
 from clearwood.workflow.learners import make_candidate
@@ -43,16 +45,15 @@ def card_advice(training: TrainingData, options: LearnOptions, tree: Evaluation)
         for each in (tree, tree.baseline)
     )
     rows = sample.table.take(tested.rows)
-    if judge.advantage(_best_possible(rows, tested, tree.scoring.costs), tested)[0] < _LEAST_ROOM:
-        return None
-    if (learner := _card(sample, options)) is None:
+    if _room(rows, tested, judge) < _LEAST_ROOM or (learner := _card(sample, options)) is None:
         return None
 
     rng, scored = generator(options.seed), np.zeros(len(tested), bool)
     predicted, probabilities = tested.predicted.copy(), tested.probabilities.copy()
     # The last folds come first. In order of time they are the only ones that no row follows.
     parts = np.array_split(np.unique(tested.folds)[::-1], _CARDS)
-    for folds in parts[: 1 if training.time is not None else None]:
+    parts = [part for part in parts[: 1 if training.time is not None else None] if len(part)]
+    for look, folds in enumerate(parts, 1):
         held = np.isin(tested.folds, folds)
         if not held.any() or not len(rest := _outside(sample, tree.tested, folds)):
             break
@@ -64,7 +65,8 @@ def card_advice(training: TrainingData, options: LearnOptions, tree: Evaluation)
         own, guess = tested.take(scored), guessed.take(scored)
         if (lead := judge.advantage(card, own)[0]) <= 0:
             break
-        if lead > _MATTERS and all(judge.clearly_beats(card, other) for other in (own, guess)):
+        z = Z * math.sqrt(len(parts) / look)  # to stop early takes more (O'Brien and Fleming)
+        if lead > _MATTERS and _is_clearly_better(judge, card, own, guess, z):
             return _advice(judge, card, own)
     return None
 
@@ -82,14 +84,27 @@ def _some(labels: Ints, most: int) -> tuple[Array, Floats]:
     return (some := np.flatnonzero(factors)), factors[some] / factors[some].mean()
 
 
-def _best_possible(rows: Table, tested: Predictions, costs: Floats | None) -> Predictions:
-    """No model can do better than to give equal rows their own shares of the classes."""
+def _room(rows: Table, tree: Predictions, judge: Judge) -> float:
+    """The most that any model could lead by: it would give equal rows their own shares of the
+    classes. The trees' answers are averaged over equal rows too, as they differ by fold."""
     equal = np.unique(fingerprints(rows), return_inverse=True)[1]
-    counts = np.zeros((equal.max() + 1, tested.n_classes))
-    np.add.at(counts, (equal, tested.actual), tested.weights)
-    shares = (counts / counts.sum(axis=1, keepdims=True))[equal]
-    decided = Decision(costs).decide(rows.schema, shares)
-    return replace(tested, predicted=decided, probabilities=shares)
+
+    def averaged(probabilities: Floats) -> Predictions:
+        sums = np.column_stack([np.bincount(equal, x * tree.weights) for x in probabilities.T])
+        shares = (sums / sums.sum(axis=1, keepdims=True))[equal]
+        decided = Decision(judge.scoring.costs).decide(rows.schema, shares)
+        return replace(tree, predicted=decided, probabilities=shares)
+
+    certain = np.eye(tree.n_classes)[tree.actual]
+    return judge.advantage(averaged(certain), averaged(tree.probabilities))[0]
+
+
+def _is_clearly_better(
+    judge: Judge, card: Predictions, tree: Predictions, guess: Predictions, z: float
+) -> bool:
+    """A card ranks the rows within a leaf, and may do so well by luck. The log loss must agree."""
+    lead, error = Judge([METRICS["log_loss"]], judge.scoring).advantage(card, tree)
+    return lead > error and all(judge.clearly_beats(card, other, z) for other in (tree, guess))
 
 
 def _card(sample: Sample, options: LearnOptions) -> Learner | None:

@@ -72,4 +72,4 @@ def _with_own_cases(part: Sample, whole: Sample) -> Sample:
         return part
     shares = part.weights / whole.weights[whole.rows.searchsorted(part.rows)]
     cases = np.bincount(part.rows, (part.cases * shares).round(9), len(whole.table))
-    return replace(part, table=replace(part.table, weights=cases))
+    return replace(part, table=replace(part.table, weights=cases.astype(np.float64)))

@@ -51,9 +51,9 @@ class Judge:
             total, terms = total + lead / margin, terms + own / margin
         return total, math.sqrt(variance(first, terms))
 
-    def clearly_beats(self, first: Predictions, second: Predictions) -> bool:
+    def clearly_beats(self, first: Predictions, second: Predictions, z: float = Z) -> bool:
         lead, error = self.advantage(first, second)
-        return lead > max(Z * error, LEVEL)
+        return lead > max(z * error, LEVEL)
 
     def _lead(
         self, metric: Metric, first: Predictions, second: Predictions

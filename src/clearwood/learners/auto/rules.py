@@ -30,7 +30,7 @@ class GuardedRules:
             rules = ordered_rules(sample, premises)
         guards = [
             Premise((test,))
-            for at in np.flatnonzero(rules.used_columns)
+            for at in np.flatnonzero(rules.used_columns).tolist()
             if (test := _unknown(sample, at))
         ]
         *own, default = rules.premises

@@ -8,7 +8,7 @@ References
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, cmp_to_key
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -70,8 +70,7 @@ class Trial:
         Rules must win clearly: each has several conditions, and they rank risks coarsely.
         """
         judge, tested = self.judge, self.tested
-        worse = cmp_to_key(lambda a, b: judge.advantage(tested[b], tested[a])[0])
-        ranked = sorted(names, key=worse)
+        ranked = sorted(names, key=lambda name: judge.advantage(tested[names[0]], tested[name])[0])
         others = [name for name in ranked if name != RULES]
         best, smallest = others[0], min((x for x in names if x != RULES), key=self.size)
         if RULES in names and judge.clearly_beats(tested[RULES], tested[best]):
