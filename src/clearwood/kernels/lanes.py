@@ -10,13 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from clearwood.arrays import Array, Bools, Floats, Ints
-from clearwood.kernels.compile import inlined, unsigned
+from clearwood.kernels.compile import inlined, int64, unsigned
 from clearwood.kernels.impurity import Criterion, purity
+from clearwood.kernels.intrinsics import prefetch
 from clearwood.kernels.scans import NO_GAIN
 from clearwood.kernels.vectors import LANES, broadcast, load, store, where
 
 GAIN, BELOW, ABOVE, KEYS = range(4)  # the vectors of ``Lanes.found``
 _SPARE_LINES, _LINES_PER_ROW = 16, 2  # beyond these, a scan of the occupied bins alone is quicker
+_CACHED_ROWS, _AHEAD = 2**18, 20  # in a longer table, codes are asked for so many rows ahead
 
 
 class Lanes(NamedTuple):
@@ -45,6 +47,12 @@ def add_lanes(
     first, second = codes[columns[0]], codes[columns[1]]
     third, fourth = codes[columns[2]], codes[columns[3]]
     for at in range(len(rows)):
+        if len(first) > _CACHED_ROWS:
+            later = int64(rows[unsigned(min(at + _AHEAD, len(rows) - 1))])
+            prefetch(first, later)
+            prefetch(second, later)
+            prefetch(third, later)
+            prefetch(fourth, later)
         row, weight, start = unsigned(rows[at]), weights[at], labels[at] * lines * LANES
         a, b, c, d = first[row], second[row], third[row], fourth[row]
         counts[unsigned(start + a * LANES)] += weight

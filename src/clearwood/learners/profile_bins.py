@@ -9,7 +9,7 @@ from clearwood.arrays import Array, Floats
 from clearwood.data.schema import Column
 from clearwood.data.special_values import codes_among
 from clearwood.data.weights import effective_rows
-from clearwood.kernels.binning import merge_equal, quantile_starts
+from clearwood.kernels.binning import quantile_starts
 from clearwood.models.profile import (
     MISSING,
     Histogram,
@@ -81,10 +81,11 @@ def with_spellings(histogram: Histogram, column: Column) -> Histogram:
 
 def _distinct(ordered: Floats) -> tuple[Floats, Floats]:
     """A sorted column's known values, once each, and the rows that have each."""
-    values, counts = ordered.copy(), np.empty(len(ordered))
-    counts.fill(1)
-    size = merge_equal(values, counts)
-    return values[:size], counts[:size]
+    known = ordered[: ordered.searchsorted(np.nan)]
+    bounds = np.ones(len(known) + 1, bool)
+    np.not_equal(known[1:], known[:-1], out=bounds[1:-1])
+    [starts] = bounds.nonzero()
+    return known[starts[:-1]], np.subtract(starts[1:], starts[:-1], dtype=np.float64)
 
 
 def _with_found_codes(declared: Floats, values: Floats, counts: Floats) -> Floats:

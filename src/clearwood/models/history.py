@@ -6,6 +6,7 @@ import os
 from collections.abc import Collection, Mapping, Set
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, Self, TypedDict
 
 import numpy as np
@@ -73,6 +74,11 @@ def sample_context(sample: Sample, X: Any) -> FitContext:
     return FitContext(rows=row_counts(sample), by_name=by_name, silenced=silenced)
 
 
+@lru_cache
+def _defaults(kind: type) -> Mapping[str, Any]:
+    return {name: each.default for name, each in inspect.signature(kind).parameters.items()}
+
+
 @dataclass(frozen=True)
 class FitRecord:
     """An estimator's class and the settings that differ from its defaults.
@@ -86,9 +92,8 @@ class FitRecord:
 
     @classmethod
     def of(cls, estimator: Any) -> Self:
-        parameters = inspect.signature(type(estimator)).parameters
-        defaults = {name: parameter.default for name, parameter in parameters.items()}
-        return cls.of_settings(type(estimator).__name__, estimator.get_params(deep=False), defaults)
+        kind: type = type(estimator)
+        return cls.of_settings(kind.__name__, estimator.get_params(deep=False), _defaults(kind))
 
     @classmethod
     def of_settings(

@@ -239,6 +239,9 @@ class TreeArrays(Model):
     def classify(self, table: Table, rows: Ints | None = None) -> tuple[Floats, Ints]:
         if self.unseen:
             return self.plain.classify(table, rows)
+        if rows is None and len(table) > len(self.nodes) and not self.blends:  # decide by node
+            ends = self.ends(table.conform(self.schema), table.all_rows)
+            return self.shares.take(ends, axis=0), self.node_classes.take(ends)
         probabilities, codes = super().classify(table, rows)
         if self.overruled is None:
             return probabilities, codes
