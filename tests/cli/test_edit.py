@@ -164,3 +164,12 @@ def test_a_direction_is_set_and_freed_without_measuring(cli):
     assert "one peak" in cw.load("a").constraints[0]
     cli("edit", "a", "rows.csv", "--direction", "amount=", "-o", "b")
     assert not cw.load("b").constraints
+
+
+def test_a_node_is_split_by_a_word_as_by_a_level(cli, tmp_path):
+    rows = pd.DataFrame({"note": ["call me for free", "see you at home"] * 10, "y": [1, 0] * 10})
+    rows.to_csv(table := tmp_path / "t.csv", index=False)
+    cw.fit(rows, "y", learner="id3", text="note", estimate=False, output=tmp_path / "m")
+    edit = "edit", tmp_path / "m", table, "-o", tmp_path / "edited", "--split"
+    assert 'note has "home": y = 0 (10 rows' in cli(*edit, "0:note=home").stdout
+    assert 'by a word, as in "0:note=free"' in cli(*edit, "0:note<=home", exits=2).stderr

@@ -113,6 +113,13 @@ def read_split(text: str, schema: Any) -> tuple[int, tuple[Any, ...]]:
     sign = next((s for s in signs if test[: s.start()].strip() in schema.positions), signs[0])
     node, column = int(match[1]), _column("--split", test[: sign.start()].strip(), schema)
     value: Any = test[sign.end() :].strip()
+    if column.name in schema.text_columns:
+        if sign[0] != "=" or match[3]:
+            raise ClearwoodError(
+                f"{column.name!r} is free text, which is split by a word, as in "
+                f'"{node}:{column.name}=free".'
+            )
+        return node, (column.name, value)
     if sign[0] == " is missing":
         return node, (column.name, None)
     if sign[0] == "=":
