@@ -12,6 +12,7 @@ from scipy.special import softmax
 import clearwood as cw
 from clearwood.checks.copies import comparable, copy_groups
 from clearwood.data.encode import encode
+from clearwood.explanation.words import Word, marked_message
 
 FILLER = ["we", "meet", "at", "home", "the", "bus", "is", "late", "see", "you", "soon", "today"]
 LEARNERS = [
@@ -113,3 +114,10 @@ def test_validation_names_a_word_that_vanishes(learner, rows):
     moves = " ".join(f"{name} {move}" for name, move in table["move"][table["shifted"]].items())
     share = round(100 * X["message"].str.contains("prize").mean())
     assert re.search(f'"priz[a-z]*"[a-z :]*{share}%? to 0', moves), moves
+
+
+def test_no_space_is_marked_where_a_phrase_and_its_words_disagree():
+    spans = {"thanks": (0, 6), "thanks have": (0, 11), "have": (7, 11), "have it": (7, 14)}
+    words = [Word("note", name, np.zeros(2), [span]) for name, span in spans.items()]
+    marked = marked_message("thanks have it", words, [-3, 1, -3, 1], "", "Log odds")
+    assert "  [-thanks] [-have] [+it]\n" in marked.text

@@ -107,8 +107,12 @@ def _pieces(text: str, signs: Floats, parts: list[range]) -> Iterator[tuple[str,
     for part in parts:
         for sign, places in groupby(part, signs.__getitem__):
             piece = "".join(text[at] if text[at].isprintable() else " " for at in places)
-            if sign:
-                yield f"[{'+' if sign > 0 else '-'}{piece}]", "for" if sign > 0 else "against"
+            # Where a phrase and its words disagree, the space between them has a sign of its own.
+            if sign and (marked := piece.strip()):
+                before, _, after = piece.partition(marked)
+                yield before, ""
+                yield f"[{'+' if sign > 0 else '-'}{marked}]", "for" if sign > 0 else "against"
+                yield after, ""
             else:
                 yield piece, ""
         if part.stop < len(text):
