@@ -179,7 +179,8 @@ def on_page_markdown(markdown, page, **_):
 
 
 def on_page_content(html, **_):
-    return re.sub(ROLE + "(?=<code>)", "", html)
+    # In a table's code, GitHub needs a backslash before a bar, and MkDocs would show it.
+    return re.sub(ROLE + "(?=<code>)", "", html).replace("\\|", "|")
 
 
 if __name__ == "__main__":
