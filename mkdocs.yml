@@ -46,12 +46,11 @@ nav:
   - Clearwood: index.md
   - Tutorial: tutorial.md
   - own-card.md
-  - workbench.md
   - python.md
   - Prepare: [data.md, text.md, checks.md, choosing.md]
   - Fit: [trees.md, scorecards.md, additive.md, other-learners.md, imbalance.md, clusters.md]
-  - Judge: [evaluation.md, analysis.md, reports.md, steps.md]
-  - Put to use: [editing.md, decisions.md, explanations.md, exports.md, validation.md, review.md]
+  - Judge: [analysis.md, evaluation.md, reports.md, review.md, steps.md]
+  - Put to use: [workbench.md, editing.md, decisions.md, explanations.md, exports.md, validation.md]
   - Look up:
       - reference.md
       - docstrings.md
