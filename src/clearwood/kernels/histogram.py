@@ -88,13 +88,45 @@ def add_node(
 
     A column of one line is left out: it has no bins, and may have no codes.
     """
-    for column in range(len(codes)):
-        if starts[column + 1] - starts[column] == 1:
-            continue
-        sums = histogram[starts[column] * counter.width : starts[column + 1] * counter.width]
-        add_column(codes[column], rows, labels, amounts, counter, sums)
-        for start in range(0, starts[column + 1] - starts[column], 64):
-            take_flags(counter.seen, start)
+    column, width = int64(0), counter.width
+    while column < len(codes):
+        together = 0
+        while together < 4 and column + together < len(codes):
+            if starts[column + together + 1] - starts[column + together] == 1:
+                break
+            together += 1
+        if together == 4:
+            _add_four(codes, starts, column, rows, labels, amounts, width, histogram)
+        elif together:
+            sums = histogram[starts[column] * width : starts[column + 1] * width]
+            add_column(codes[column], rows, labels, amounts, counter, sums)
+            for start in range(0, starts[column + 1] - starts[column], 64):
+                take_flags(counter.seen, start)
+        column += 4 if together == 4 else 1
+
+
+@inlined
+def _add_four(
+    codes: Array,
+    starts: Array,
+    first: int,
+    rows: Ints,
+    labels: Ints,
+    amounts: tuple[Floats, ...],
+    width: int,
+    histogram: Floats,
+) -> None:
+    """Four columns share the reading of each row, and their waits for memory overlap."""
+    a, b, c, d = unsigned(first), unsigned(first + 1), unsigned(first + 2), unsigned(first + 3)
+    line_a, line_b, line_c, line_d = starts[a], starts[b], starts[c], starts[d]
+    for at in range(len(rows)):
+        row = unsigned(rows[at])
+        for part in range(len(amounts)):
+            place, amount = labels[at] + part, amounts[part][at]
+            histogram[unsigned((line_a + codes[a, row]) * width + place)] += amount
+            histogram[unsigned((line_b + codes[b, row]) * width + place)] += amount
+            histogram[unsigned((line_c + codes[c, row]) * width + place)] += amount
+            histogram[unsigned((line_d + codes[d, row]) * width + place)] += amount
 
 
 @kernel

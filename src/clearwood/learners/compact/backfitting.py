@@ -5,10 +5,11 @@ pairs, which its forest finds, nor the last digits, so a few sweeps of backfitti
 
 References
 ----------
-- Hastie and Tibshirani (1990). Generalized Additive Models. Chapman and Hall. Chapter 6.
+- Hastie and Tibshirani (1990). Generalized Additive Models. Chapman and Hall.
+- Wolpert (1992). Stacked generalization. Neural Networks 5, 241-259.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -24,10 +25,13 @@ from clearwood.learners.additive.rows import CellGrid
 from clearwood.models.binned.terms import Axis
 from clearwood.parallel import checkpoint
 
-_SWEEPS = 4  # the priors are updated after each
+_MOST_SWEEPS, _CONVERGED = 8, 0.01  # the last sweep saves under this share of the log loss
 _SEGMENTS = 24  # of a number's curve
 _LONGEST_STEP = 3.0  # in log odds: further than this, one Newton step is unreliable
+_DRIFT = 1.0  # the scores may move so far before the derivatives are computed again
 _SURE = 30.0  # log odds
+_VOTE_PRIOR = 0.05  # added to each class's share of the votes, which may be 0
+_RIDGE = 4.0  # the precision of the prior on each slope of a stack
 
 
 @dataclass(frozen=True)
@@ -49,40 +53,83 @@ class LogOdds:
         if not terms or abs(constant) > _SURE:
             return cls(constant, {})
         scores = np.full(len(labels), constant)
-        saved = _log_loss(scores, labels, weights)
-        for _ in range(_SWEEPS):
+        losses = [_log_loss(scores, labels, weights)]
+        for _ in range(_MOST_SWEEPS):
             checkpoint()
-            moved, parts = [], []
-            for term in terms:
-                risks = _risks(scores)
-                gradients, hessians = weights * (labels - risks), weights * risks * (1 - risks)
-                own = codes[term.axes[0].column].astype(np.intp)
-                sums = [np.bincount(own, x, term.grid.size)[None] for x in (gradients, hessians)]
-                posterior = Posterior.of(term, *sums)
-                step, shift, by_code = _newton_step(posterior, sums[0].sum())
-                scores += by_code.take(own)
-                constant += shift
-                moved.append(term.coefficients + step)
-                parts += posterior.parts()
-            variances = iter(updated_variances(parts))
-            terms = [
-                replace(
-                    term,
-                    coefficients=to,
-                    variances=np.fromiter(variances, float, len(term.variances)),
-                )
-                for term, to in zip(terms, moved, strict=True)
-            ]
-        saved -= _log_loss(scores, labels, weights) + sum(part.edf for part in parts)
-        return cls(constant, {term.axes[0].column: term.scores[0] for term in terms}, saved)
+            terms, shift, freedom = _sweep(terms, codes, labels, weights, scores)
+            constant += shift
+            losses.append(_log_loss(scores, labels, weights))
+            if len(losses) > 2 and losses[-2] - losses[-1] < _CONVERGED * losses[-1]:
+                break
+        by_column = {term.axes[0].column: term.scores[0] for term in terms}
+        return cls(constant, by_column, losses[0] - losses[-1] - freedom)
 
     def probabilities(self, codes: Array) -> Floats:
         """Row x class."""
         scores = np.full(codes.shape[1], self.constant)
         for column, by_code in self.terms.items():
             scores += by_code.take(codes[column])
-        risks = _risks(scores)
-        return np.column_stack([1 - risks, risks])
+        return _of_both_classes(scores)
+
+
+def stacked(
+    fitted: Sequence[Floats], others: Sequence[Floats], labels: Array, weights: Floats
+) -> tuple[Floats, Floats]:
+    """A logistic regression on the log odds of an additive model and of a forest (Wolpert).
+
+    It takes and gives probabilities: of the rows that it is ``fitted`` on, and of ``others``.
+    """
+    own, other = (
+        np.stack([np.ones(len(smooth)), _log_odds(smooth, 1e-6), _log_odds(votes, _VOTE_PRIOR)])
+        for smooth, votes in (fitted, others)
+    )
+    slopes = usual = np.array([0.0, 0.5, 0.5])
+    for _ in range(_MOST_SWEEPS):
+        risks = _risks(slopes @ own)
+        gradient = own @ (weights * (labels - risks)) - _RIDGE * (slopes - usual)
+        hessian = own * (weights * risks * (1 - risks)) @ own.T + _RIDGE * np.eye(3)
+        slopes = slopes + np.linalg.solve(hessian, gradient).clip(-0.5, 0.5)
+    return _of_both_classes(slopes @ own), _of_both_classes(slopes @ other)
+
+
+def _sweep(
+    terms: Sequence[PenalisedTerm], codes: Array, labels: Array, weights: Floats, scores: Floats
+) -> tuple[list[PenalisedTerm], float, float]:
+    """A Newton step for each term in turn, which moves the rows' ``scores``; then new priors.
+
+    Gives the terms, the change in the constant, and the effective degrees of freedom.
+    """
+    moved, parts, shifts, drift = [], [], 0.0, np.inf
+    for term in terms:
+        if drift > _DRIFT:
+            risks, drift = _risks(scores), 0.0
+            gradients, hessians = weights * (labels - risks), weights * risks * (1 - risks)
+        own = codes[term.axes[0].column].astype(np.intp)
+        sums: list[Array] = [np.bincount(own, x, term.grid.size) for x in (gradients, hessians)]
+        posterior = Posterior.of(term, sums[0][None], sums[1][None])
+        step, shift, by_code = _newton_step(posterior, sums[0].sum())
+        change = by_code.take(own)
+        scores += change
+        gradients -= hessians * change
+        shifts, drift = shifts + shift, drift + np.abs(by_code).max()
+        moved.append(term.coefficients + step)
+        parts += posterior.parts()
+    ends = np.cumsum([len(term.variances) for term in terms])
+    variances = np.split(updated_variances(parts), ends[:-1])
+    terms = [
+        replace(term, coefficients=coefficients, variances=own)
+        for term, coefficients, own in zip(terms, moved, variances, strict=True)
+    ]
+    return terms, shifts, sum(part.edf for part in parts)
+
+
+def _log_odds(shares: Floats, prior: float) -> Floats:
+    return np.asarray(np.log((shares[:, 1] + prior) / (shares[:, 0] + prior)))
+
+
+def _of_both_classes(scores: Floats) -> Floats:
+    risks = _risks(scores)
+    return np.column_stack([1 - risks, risks])
 
 
 def _risks(scores: Floats) -> Floats:
@@ -111,7 +158,8 @@ def _flat_terms(
         lines = int(bins.lines[index])
         positions = None if column.kind is Kind.NOMINAL else _positions(bins, index)
         binning = Binning(Axis(index), positions)
-        if basis := column_basis(binning, np.bincount(codes[index], weights, lines), _SEGMENTS):
+        by_code: Array = np.bincount(codes[index], weights, lines)
+        if basis := column_basis(binning, by_code, _SEGMENTS):
             term = PenalisedTerm.flat((binning.axis,), CellGrid((index,), (lines,)), basis, 1)
             if directions[index] and lines > 2:
                 term = replace(term, directions=directions[[index]])

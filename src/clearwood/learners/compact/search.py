@@ -179,9 +179,11 @@ class LocalMoves:
             gain=penalty * share,
             errors=penalty,
         )
+        # For accuracy, a test that gains nothing by itself may be half of a pattern.
+        least = limits.gain if objective.loss.log_loss else -np.inf
         # The grower lets no row stop, so it also tries without the columns at which many would.
         stopping = list(objective.stops)
-        for fork in self._first_forks(node, candidates + bool(stopping)):
+        for fork in self._first_forks(node, candidates + bool(stopping), least):
             if node.fork and fork.key == node.fork.key:  # what is below it was grown greedily
                 continue
             for barred in ([], stopping)[: 1 + bool(stopping)]:
@@ -219,9 +221,9 @@ class LocalMoves:
                 found.append(objective.recounted(objective.joined(fork, *children), rows))
         return _best([node, *filter(objective.keeps_direction, found)], penalties)
 
-    def _first_forks(self, node: Subtree, count: int) -> list[Fork]:
+    def _first_forks(self, node: Subtree, count: int, least: float) -> list[Fork]:
         """The best tests on a few columns, and those that the heaviest nodes below now make."""
-        forks = self._best_forks(self._grower, count, np.zeros(1))
+        forks = self._best_forks(self._grower, count, np.zeros(1), least)
         below = list(node.children)
         for each in below:
             below += each.children
@@ -239,8 +241,13 @@ class LocalMoves:
         )
         return next(iter(self._best_forks(self._sorter, 1, self.objective.test_penalties)), None)
 
-    def _best_forks(self, grower: Grower, count: int, charged: Floats) -> list[Fork]:
-        """At the grower's root, the best test on each of the columns that gain most."""
+    def _best_forks(
+        self, grower: Grower, count: int, charged: Floats, least: float = -np.inf
+    ) -> list[Fork]:
+        """At the grower's root, the best test on each of the columns that gain most.
+
+        All but the best must gain over ``least``.
+        """
         best, limits = grower.choose(), grower.limits
         if best is None:
             return []
@@ -248,7 +255,7 @@ class LocalMoves:
         for column in np.argsort(-gains, kind="stable")[:count]:
             if column == best.column:
                 tests.append(best)
-            elif gains[column] > -np.inf:
+            elif gains[column] > least:
                 grower.restart(limits, barred=np.arange(len(gains)) != column)
                 tests += filter(None, [grower.choose()])
         return [Fork.of(test, grower.binned) for test in tests]

@@ -16,18 +16,20 @@ from clearwood.arrays import Array, Floats, Ints
 from clearwood.data.binning import MAX_BINS
 from clearwood.data.sample import Sample
 from clearwood.kernels.compact import add_votes
-from clearwood.learners.compact.backfitting import LogOdds
+from clearwood.learners.compact.backfitting import LogOdds, stacked
 from clearwood.learners.compact.rows import TrainingRows, cases_of
 from clearwood.learners.compact.search import Effort
 from clearwood.learners.trees.grow import Growth, lightest_leaf
+from clearwood.learners.trees.grower import Grower
 
 _FEWEST_TREES, _ROWS_IN_FOREST = 16, 250_000  # a long table needs fewer
 _MIXED_WEIGHT, _MOST_MIXED_WEIGHT = (
     3.0,
     12_000,
 )  # of all mixed rows: times the real rows, and in rows
+_MOST_EVIDENCE = 1e9  # in rows: beside more, the priors would vanish in rounding
 _CLEAN = 0.01  # the noise under which their weight falls
-_FOREST_SHARE = 0.3  # the least that it has of a risk, beside the additive model's
+_FOREST_SHARE = 0.3  # of a risk, beside the additive model's, unless it earns more
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class Votes(NamedTuple):
         chances = -np.expm1(-cases_of(real))  # of being in a bootstrap
         weights = real.weights / chances
         limits = growth.limits(weights.sum(), lightest_leaf(weights))
-        votes, right = np.zeros((codes.shape[1], real.n_classes)), np.empty(MAX_BINS + 1, bool)
+        votes = np.zeros((codes.shape[1], real.n_classes))
         extra = np.arange(len(real), len(votes), dtype=np.int32)
         for _ in range(trees):
             is_drawn = rng.random(len(real)) < chances
@@ -88,12 +90,7 @@ class Votes(NamedTuple):
             drawn = real.rows.compress(is_drawn)
             grower.load(drawn, real.labels.take(drawn), weights.take(drawn), limits)
             grower.finish()
-            tree, bounds = grower.tree, np.empty((grower.size, 2), np.int32)
-            asked = np.concatenate([real.rows.compress(~is_drawn), extra])
-            nodes = tree.nodes[: grower.size]
-            add_votes(
-                nodes, tree.pool, tree.uppers, tree.counts, codes, asked, bounds, right, votes
-            )
+            vote(grower, codes, np.concatenate([real.rows.compress(~is_drawn), extra]), votes)
         return cls(votes[: len(real)], votes[len(real) :], mixed)
 
 
@@ -121,18 +118,20 @@ class Teacher:
     def with_additive(self, model: LogOdds) -> Self:
         """An additive model's risks are far steadier than a forest's, but miss some patterns.
 
-        The forest's share is larger where it accounts for what the additive model gets wrong.
+        Where the forest accounts for much that the additive model gets wrong, they are stacked: a
+        mean would blur the sharp risks that they agree on.
         """
         real = plain_sample(self.rows)
         on_real, on_mixed = map(model.probabilities, (self.rows.binned.codes, self.mixed))
         apart, residuals = (self.on_real - on_real)[:, 1], real.labels - on_real[:, 1]
         slope = real.weights @ (apart * residuals) / (real.weights @ apart**2 + 1e-12)
-        share = float(np.clip(slope, _FOREST_SHARE, 1))
-        return replace(
-            self,
-            on_real=on_real + share * (self.on_real - on_real),
-            on_mixed=on_mixed + share * (self.on_mixed - on_mixed),
-        )
+        if slope > _FOREST_SHARE:
+            both = (on_real, self.on_real), (on_mixed, self.on_mixed)
+            on_real, on_mixed = stacked(*both, real.labels, _as_evidence(real))
+        else:
+            on_real += _FOREST_SHARE * (self.on_real - on_real)
+            on_mixed += _FOREST_SHARE * (self.on_mixed - on_mixed)
+        return replace(self, on_real=on_real, on_mixed=on_mixed)
 
     def expected(self) -> Floats:
         """Row x class: each real row's weight, shared among the classes as the teacher expects."""
@@ -185,14 +184,25 @@ class Teacher:
         return each * _normalised(self.on_mixed * rows.class_weights)
 
 
+def vote(grower: Grower, codes: Array, rows: Ints, votes: Floats) -> None:
+    """Add the class shares that the grower's tree gives to ``rows``, which it reorders."""
+    tree, size = grower.tree, grower.size
+    scratch = np.empty((size, 2), np.int32), np.empty(MAX_BINS + 1, bool)
+    add_votes(tree.nodes[:size], tree.pool, tree.uppers, tree.counts, codes, rows, *scratch, votes)
+
+
 def additive_model(rows: TrainingRows, rising: Ints) -> LogOdds:
     """``rising`` is by column: 1 where the second class's risk may only rise, -1 only fall."""
     real = plain_sample(rows)
+    bins, codes = rows.binned.bins, rows.binned.codes
+    return LogOdds.fitted(bins, codes, real.labels, _as_evidence(real), rising)
+
+
+def _as_evidence(real: Sample) -> Floats:
+    """The weights, scaled to add up to Kish's effective rows."""
     shares = real.weights / real.weights.sum()
-    evidence = min(1 / np.sum(shares**2 / cases_of(real)), real.weights.sum(), 1e9)
-    return LogOdds.fitted(
-        rows.binned.bins, rows.binned.codes, real.labels, shares * evidence, rising
-    )
+    rows = min(1 / np.sum(shares**2 / cases_of(real)), real.weights.sum(), _MOST_EVIDENCE)
+    return np.asarray(shares * rows)
 
 
 def plain_sample(rows: TrainingRows) -> Sample:
