@@ -40,7 +40,7 @@ class LogOdds:
 
     constant: float
     terms: Mapping[int, Floats]  # by column and code
-    saved: float = 0.0  # the log loss, in nats, less the degrees of freedom that saved it
+    evidence: float = 0.0  # the sum of the log Bayes factors that favour a term, as each came in
 
     @classmethod
     def fitted(
@@ -53,16 +53,17 @@ class LogOdds:
         if not terms or abs(constant) > _SURE:
             return cls(constant, {})
         scores = np.full(len(labels), constant)
-        losses = [_log_loss(scores, labels, weights)]
-        for _ in range(_MOST_SWEEPS):
+        loss, evidence = np.inf, 0.0
+        for sweep in range(_MOST_SWEEPS):
             checkpoint()
-            terms, shift, freedom = _sweep(terms, codes, labels, weights, scores)
+            terms, shift, posteriors = _sweep(terms, codes, labels, weights, scores)
+            if not sweep:
+                evidence = sum(max(posterior.evidence, 0.0) for posterior in posteriors)
             constant += shift
-            losses.append(_log_loss(scores, labels, weights))
-            if len(losses) > 2 and losses[-2] - losses[-1] < _CONVERGED * losses[-1]:
+            before, loss = loss, _log_loss(scores, labels, weights)
+            if before - loss < _CONVERGED * loss:
                 break
-        by_column = {term.axes[0].column: term.scores[0] for term in terms}
-        return cls(constant, by_column, losses[0] - losses[-1] - freedom)
+        return cls(constant, {term.axes[0].column: term.scores[0] for term in terms}, evidence)
 
     def probabilities(self, codes: Array) -> Floats:
         """Row x class."""
@@ -94,12 +95,12 @@ def stacked(
 
 def _sweep(
     terms: Sequence[PenalisedTerm], codes: Array, labels: Array, weights: Floats, scores: Floats
-) -> tuple[list[PenalisedTerm], float, float]:
+) -> tuple[list[PenalisedTerm], float, list[Posterior]]:
     """A Newton step for each term in turn, which moves the rows' ``scores``; then new priors.
 
-    Gives the terms, the change in the constant, and the effective degrees of freedom.
+    Gives the terms, the change in the constant, and the posterior that each step went by.
     """
-    moved, parts, shifts, drift = [], [], 0.0, np.inf
+    moved, posteriors, shifts, drift = [], [], 0.0, np.inf
     for term in terms:
         if drift > _DRIFT:
             risks, drift = _risks(scores), 0.0
@@ -113,14 +114,15 @@ def _sweep(
         gradients -= hessians * change
         shifts, drift = shifts + shift, drift + np.abs(by_code).max()
         moved.append(term.coefficients + step)
-        parts += posterior.parts()
+        posteriors.append(posterior)
+    parts = [part for posterior in posteriors for part in posterior.parts()]
     ends = np.cumsum([len(term.variances) for term in terms])
     variances = np.split(updated_variances(parts), ends[:-1])
     terms = [
         replace(term, coefficients=coefficients, variances=own)
         for term, coefficients, own in zip(terms, moved, variances, strict=True)
     ]
-    return terms, shifts, sum(part.edf for part in parts)
+    return terms, shifts, posteriors
 
 
 def _log_odds(shares: Floats, prior: float) -> Floats:

@@ -45,7 +45,7 @@ from clearwood.models.unknown import Unknown, check_unknown
 
 _OVERLAP = 0.25  # classes overlap where a forest's error is over this share of the majority rule's
 _FEWEST_FOR_RISK = 40  # cases of the rarer class, without which risks cannot be told apart
-_LEAST_SAVED = 4.0  # nats that an additive model must save, to be worth following
+_LEAST_EVIDENCE = 4.0  # in nats, for an additive model to be worth following
 _UNEVEN = 1.5  # a ratio of class weights that resampling alone does not give
 _BINDING = 0.01  # a least leaf of this share of the rows is measured on real rows alone
 _MANY_STOP = 0.02  # of the weight: if less can stop at a column's tests, the search ignores that
@@ -189,7 +189,7 @@ class _Problem:
         risk = self._risk_settings(teacher.noise)
         if risk and rows.sample.n_classes == 2:
             model = additive_model(rows, self._by_column * (1 if self.positive else -1))
-            if model.saved > _LEAST_SAVED:
+            if model.evidence > _LEAST_EVIDENCE:
                 return teacher.with_additive(model), risk
             risk = None  # the rest is a forest's noise, or a pattern that accuracy finds
         return Teacher.of(rows, self.regrets, first, Votes.of_forest(rows, effort, rng)), risk
