@@ -49,6 +49,7 @@ _LEAST_EVIDENCE = 4.0  # in nats, for an additive model to be worth following
 _UNEVEN = 1.5  # a ratio of class weights that resampling alone does not give
 _BINDING = 0.01  # a least leaf of this share of the rows is measured on real rows alone
 _MANY_STOP = 0.02  # of the weight: if less can stop at a column's tests, the search ignores that
+_FOR_LONG = QUICK._replace(candidates=3)
 
 
 class _RiskSettings(NamedTuple):
@@ -215,7 +216,7 @@ class _Problem:
         # With half of the last leaf's gain, the budget is filled and greedy growth then stops.
         each = np.arange(1, leaves + 1) * TOTAL * sizes.last_gain(leaves) / 2
         by_leaves = np.maximum(each, penalties.for_chance(rows, noise)[:leaves])
-        root = search(objective, by_leaves, *self._search_limits, QUICK)
+        root = search(objective, by_leaves, *self._search_limits, _FOR_LONG)
         return _Found(
             root, focused, notes=for_accuracy.note(root.leaves, weighted=self._is_weighted)
         )
