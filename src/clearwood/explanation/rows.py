@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from clearwood.arrays import Array, Floats, Ints
-from clearwood.data.schema import Label
+from clearwood.data.schema import Kind, Label
 from clearwood.data.table import Table
 from clearwood.documents import Document, Listing, Result, Section, plain
 from clearwood.errors import ClearwoodError, option, suggestion
@@ -48,11 +48,15 @@ def explain(model: Any, X: Any, *, fixed: str | Iterable[str] | None = None) -> 
     [<Explanation: no, 100%>, <Explanation: yes, 100%>]
     """
     model = as_model(model)
-    table = model.encode([dict(X)] if _is_one_row(X, model) else X)
-    probabilities, codes = model.classify(table)
+    # The model lists no rare level, and none of a column that it does not use.
+    nominal = (each for each in model.schema.columns if each.kind is Kind.NOMINAL)
+    unlisted = frozenset(each.name for each in nominal if each.has_other or not each.levels)
+    unlisted -= set(model.schema.empty_columns)
+    given = model.encode([dict(X)] if _is_one_row(X, model) else X, every_column=unlisted)
     # A copy, since the parts are worked out later and the table may be the user's own array.
-    table = Table(model.schema, table.values.copy(), texts=table.texts)
-    batch = _Batch(model, table, probabilities, codes, _positions(model, fixed))
+    given = Table(given.schema, given.values.copy(), texts=given.texts)
+    table = given.under(model.schema)
+    batch = _Batch(model, table, given, *model.classify(table), _positions(model, fixed))
     return [Explanation(batch, row) for row in range(len(table))]
 
 
@@ -81,6 +85,7 @@ class _Batch:
 
     model: Model
     table: Table
+    given: Table  # the same rows with their own levels
     probabilities: Floats
     codes: Ints
     fixed: frozenset[int]
@@ -148,7 +153,6 @@ class Explanation(Result):
     def __init__(self, batch: _Batch, row: int) -> None:
         self._batch, self._row = batch, row
         self._model = batch.model
-        self._values = batch.table.values[row]
         self._code = int(batch.codes[row])
 
     @property
@@ -165,7 +169,8 @@ class Explanation(Result):
 
     @property
     def values(self) -> dict[str, Any]:
-        cells = zip(self._model.schema.as_given().columns, self._values, strict=False)
+        given = self._batch.given
+        cells = zip(given.schema.as_given().columns, given.values[self._row], strict=False)
         values = {column.name: decoded(column, value) for column, value in cells}
         return values | {name: text or None for name, text in self._texts.items()}
 
@@ -235,9 +240,18 @@ class Explanation(Result):
         verdict = event_text(schema, self._code)
         heading = f"Prediction: {verdict} ({shares_text(schema, self.probabilities)})."
         reasons = batch.explainer.lines(self._row, self._code) or contribution_lines(
-            batch.table, batch.contributions, self._row, self._model.explained_class(self._code)
+            batch.given, batch.contributions, self._row, self._model.explained_class(self._code)
         )
-        return "\n".join([heading, *self._model.remarks, "", *reasons])
+        return "\n".join([heading, *self._model.remarks, *self._other_levels(), "", *reasons])
+
+    def _other_levels(self) -> list[str]:
+        values, used = self.values, self._model.reader.inputs
+        return [
+            f"{name_text(column.name)} is {name_text(values[column.name])}, which is rare or new, "
+            f"and so counts as {column.levels[-1]}."
+            for index, column in ((each.index, each.column) for each in used)
+            if self._batch.table.values[self._row, index] == column.other
+        ]
 
     def document(self) -> Document:
         title = f"Why {event_text(self._model.schema, self._code)}"
