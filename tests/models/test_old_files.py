@@ -17,6 +17,8 @@ FOLDER = Path(__file__).parent / "version_1"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
 FOLDER_2 = FOLDER.with_name("version_2")
 EXPECTED_2 = json.loads((FOLDER_2 / "expected.json").read_text())
+FOLDER_3 = FOLDER.with_name("version_3")
+EXPECTED_3 = json.loads((FOLDER_3 / "expected.json").read_text())
 LABELS = {
     "date": [date(2020, 1, 1), date(2021, 1, 1)],
     "datetime": [pd.Timestamp("2020-01-01 08:30"), pd.Timestamp("2020-01-01 17:00")],
@@ -77,6 +79,33 @@ def test_a_version_2_model_keeps_its_profile_and_estimate():
     histograms = [model.profile.scores.histogram, *model.profile.columns]
     assert [histogram.shares.tolist() for histogram in histograms] == expected["shares"]
     assert [model.estimate.metrics["auc"], *model.estimate.intervals["auc"]] == expected["auc"]
+
+
+@pytest.mark.filterwarnings("ignore::clearwood.ClearwoodWarning")
+@pytest.mark.parametrize("name", EXPECTED_3)
+def test_a_version_3_model_gives_what_it_did(name):
+    model, expected = cw.load(FOLDER_3 / f"{name}.model"), dict(EXPECTED_3[name])
+    rows = pd.read_csv(FOLDER_3 / "rows.csv")
+    np.testing.assert_allclose(model.predict_proba(rows), expected.pop("probabilities"), atol=1e-11)
+    answers = {
+        "size": lambda: model.size,
+        "labels": lambda: model.predict(rows).tolist(),
+        "edits": lambda: list(model.edits),
+        "words": lambda: model.words["condition"].tolist(),
+        "unknown": lambda: model.unknown_values(rows).to_numpy().sum(),
+        "points": lambda: model.points(rows).tolist(),
+        "low": lambda: pytest.approx(model.card["low"].fillna(0).tolist(), abs=1e-8),
+        "reasons": lambda: cw.reasons(model, rows)["reason_1"].fillna("").tolist(),
+        "tiers": lambda: model.tier(rows).tolist(),
+        "chosen": lambda: model.choice.chosen,
+    }
+    assert {key: answers[key]() for key in expected} == expected
+    assert "for class" in model.describe()
+
+
+def test_a_version_3_model_keeps_what_rebuilds_it():
+    script = cw.load(FOLDER_3 / "shaped.model").script()
+    assert all(word in script for word in ("peak", "riskiest", "base_rate=0.1", "R01"))
 
 
 def test_an_old_card_keeps_its_positive_class_though_another_is_rarer(tmp_path):
