@@ -66,7 +66,10 @@ def test_it_takes_the_kind_of_model_that_made_the_table(table, wanted, tmp_path)
 def test_of_two_that_are_level_it_takes_the_smaller(seed):
     X = numbers(seed=seed)
     y = (X["a"] > 0) ^ (np.random.default_rng(seed + 100).random(len(X)) < 0.15)
-    assert cw.AutoClassifier().fit(X, y).model_.size <= 3
+    auto, card = cw.AutoClassifier().fit(X, y), cw.ScorecardClassifier().fit(X, y)
+    assert auto.chosen_ == "compact"
+    assert auto.model_.size < card.model_.size
+    assert auto.feature_importances_[0] == 1
 
 
 @pytest.mark.parametrize("size", [1, 2, 7])
