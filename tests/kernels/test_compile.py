@@ -39,6 +39,15 @@ def test_an_edit_to_an_imported_kernel_file_is_seen(kernels):
     assert ask(kernels) == "2 0\n"
 
 
+@pytest.mark.slow
+def test_a_kernel_lacks_code_until_it_is_cached_and_again_once_it_is_edited(kernels):
+    lacks = """from clearwood.kernels import compile, outer
+print(compile.lacks_code(outer.outer), outer.outer(), compile.lacks_code(outer.outer))"""
+    assert [ask(kernels, lacks), ask(kernels, lacks)] == ["True 1 False\n", "False 1 False\n"]
+    (kernels / "inner.py").write_text(f"{HEAD}@inlined\ndef inner(): return 2\n")
+    assert ask(kernels, lacks) == "True 2 False\n"
+
+
 def test_kernels_run_with_no_folder_to_cache_in(kernels):
     blocked = kernels / "__pycache__"
     blocked.touch()  # a file in a folder's place stops even root

@@ -34,7 +34,7 @@ _COMMANDS = (
     "export",
     "compile",
 )
-_OBJECTS_PER_COLLECTION = 100_000
+_OBJECTS_PER_COLLECTION = 1_000_000
 
 
 class _Command(TyperCommand):

@@ -7,7 +7,7 @@ from clearwood.cli.terminal import print_json, print_text
 def compile(as_json: Json = False) -> None:
     """Compile the kernels ahead of their first use, for a container image or read-only install."""
     started = time.perf_counter()
-    from clearwood.learners.warmup import compile_kernels
+    from clearwood.workflow.compiling import compile_kernels
 
     folder = compile_kernels()
     seconds = time.perf_counter() - started

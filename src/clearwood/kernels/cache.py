@@ -32,10 +32,15 @@ def writable_folder() -> Path | None:
 
 
 def file_name(module: str, kernel: str, signature: Any, codegen: Any) -> str:
-    """It covers all that the compiled code depends on."""
+    """It covers all that the compiled code depends on. With no signature, it is a glob for any."""
     versions = numba.__version__, sys.implementation.cache_tag, numba.config.BOUNDSCHECK
-    key = _digest(module), str(signature), codegen.magic_tuple(), versions
-    return f"{module}.{kernel}-{hashlib.sha256(repr(key).encode()).hexdigest()[:20]}.nbc"
+    build = _short_hash(repr((_digest(module), codegen.magic_tuple(), versions)))
+    types = "*" if signature is None else _short_hash(str(signature))
+    return f"{module}.{kernel}-{build}-{types}.nbc"
+
+
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _user_folder() -> str:

@@ -43,6 +43,13 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def lacks_code(compiled: Any) -> bool:
+    """Whether a kernel is known to be neither loaded nor cached, for any types of arguments."""
+    if not _internals_fit() or getattr(compiled, "signatures", True):  # none without the JIT
+        return False
+    return bool(compiled._cache.is_empty(compiled.targetctx))
+
+
 def inlined(function: Function) -> Function:
     """Compile a function that only kernels call, into its callers."""
     options: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}

@@ -25,6 +25,7 @@ from clearwood.parallel import meanwhile
 from clearwood.validation.estimates import with_estimate
 from clearwood.workflow.advising import card_advice
 from clearwood.workflow.cluster import cluster_client
+from clearwood.workflow.compiling import compile_default_tree
 from clearwood.workflow.learners import fit_record, learner_name, make_candidate
 from clearwood.workflow.options import EstimateOptions, LearnOptions, TableOptions, flag, grouped
 from clearwood.workflow.recording import fit_context, with_findings
@@ -188,6 +189,8 @@ def fit(
 
         is_default, learner = learner is None, DEFAULT if learner is None else learner
         candidate = make_candidate(learner, learning, training.schema)
+        if candidate.name in (DEFAULT, "auto"):
+            compile_default_tree(learning.n_jobs)
         is_small = client is None and len(training.sample.table) <= MOST_ROWS_TO_FOLD
         how = replace(how, method=method or ("cv" if is_small else "holdout"), repeats=repeats)
         estimating = partial(_estimate, training, candidate, learning, how, asked)
