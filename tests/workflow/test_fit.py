@@ -96,6 +96,19 @@ def test_a_holdout_beside_the_fit_ends_with_it(frame, monkeypatch):
     assert threading.active_count() == threads
 
 
+@pytest.mark.parametrize("generator", [np.random.default_rng, np.random.RandomState])
+def test_a_generator_gives_the_same_fit_and_holdout_on_any_threads(generator):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(300, 3)), columns=list("abc"))
+    table = X.assign(y=X.sum(axis=1) + rng.normal(size=len(X)) > 0)
+    one, two = (
+        cw.fit(table, "y", method="holdout", max_leaves=4, random_state=generator(1), n_jobs=n_jobs)
+        for n_jobs in (1, 2)
+    )
+    assert np.array_equal(one.model.predict_proba(X), two.model.predict_proba(X))
+    assert one.evaluation.metrics == two.evaluation.metrics
+
+
 def test_missing_values_are_counted_in_the_rows_that_are_used(frame, tmp_path):
     used = frame.dropna(subset="sex")
     table = frame.assign(year=frame["year"].mask(frame.index.isin(used.index[:3])))

@@ -196,6 +196,8 @@ def fit(
         estimating = partial(_estimate, training, candidate, learning, how, asked)
         # The default tree and its holdout have no threads of their own, so they run side by side.
         is_serial = (candidate.name, how.method, learning.balance) == (DEFAULT, "holdout", None)
+        # Both would draw from a generator, in an order that the threads' timing sets.
+        is_serial &= isinstance(learning.seed, int | np.integer)
         threads = learning.n_jobs if estimate and is_serial and client is None else None
         with meanwhile(estimating, f"Evaluating {candidate.name}", threads) as estimated:
             # Fit. The model is saved and shown at once, so that no end of the estimate can lose it.
