@@ -12,7 +12,7 @@ from clearwood.data.sample import Sample
 from clearwood.data.schema import Column, Kind
 from clearwood.kernels.histogram import add_node, new_counter
 from clearwood.kernels.pruning import choose_leaves
-from clearwood.learners.trees.grow import Growth
+from clearwood.learners.trees.grow import Growth, grow
 
 CODES = 6
 ORDERED = [True, True, False, False]
@@ -137,3 +137,24 @@ def test_pruning_is_the_best_of_all_subtrees(seed, most):
     assert choose_leaves(firsts, losses, by_test, by_leaves, *room, leaves) == pytest.approx(best)
     kept = losses[leaves == 1].sum() + by_test[leaves > 1].sum() + by_leaves[leaves[0] - 1]
     assert kept == pytest.approx(best)
+
+
+@pytest.mark.parametrize("low", [-300, 0, 2**49])
+def test_whole_numbers_are_coded_as_by_their_edges(low):
+    values = low + np.array([254, 0, np.nan, 7, 7, 253])
+    column, (by_range, by_edges) = Column("x", Kind.NUMERIC), np.empty((2, 6), np.uint8)
+    extremes = encode_column(column, values, range(low, low + 254), by_range)
+    expected = encode_column(column, values, np.arange(low, low + 254.0), by_edges)
+    assert by_range.tolist() == by_edges.tolist() == [255, 1, 0, 8, 8, 254]
+    np.testing.assert_array_equal(extremes, expected)
+
+
+@pytest.mark.parametrize("first_missing", [0, 7, 8, 150, 199])
+def test_rows_reach_their_leaves_wherever_the_first_missing_value_is(first_missing):
+    rng = np.random.default_rng(first_missing)
+    X = rng.normal(size=(200, 3))
+    X[first_missing::3, 1] = np.nan
+    y = np.where(np.isnan(X[:, 1]), 2, rng.integers(2, size=200))
+    table = encode(X, y)
+    tree = grow(Sample.of(table), Growth(), rng)
+    assert tree.counts[tree.ends(table, table.all_rows)].argmax(axis=1).tolist() == y.tolist()

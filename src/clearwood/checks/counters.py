@@ -55,7 +55,7 @@ def may_be_measured(name: str, values: Floats) -> bool:
 
 def _counts_rows(name: str, values: Floats) -> bool:
     first = values[:_FIRST_LOOK]
-    if (np.diff(first) == 1).mean() < 0.5 and len(np.unique(first)) < len(first):
+    if (np.diff(first) == 1).mean() < 0.5 and (np.diff(np.sort(first)) == 0).any():
         return False
     if (values != np.floor(values)).any() or np.abs(values).max() > 2**53:
         return False

@@ -20,7 +20,7 @@ class Crosstab:
     def of(cls, values: Floats, level_counts: Ints, edges: Floats) -> Self:
         """A level is a bin. ``edges``, edge x column, cut the other columns."""
         has_levels = level_counts > 0
-        starts = np.r_[0, np.where(has_levels, level_counts + 1, len(edges) + 2).cumsum()]
+        starts = _starts(np.where(has_levels, level_counts, len(edges) + 1))
         numbers = values.T[~has_levels]
         passed = (~np.isnan(numbers)).view(np.uint8)
         for edge in edges[:, ~has_levels, None]:
@@ -35,8 +35,8 @@ class Crosstab:
         return np.arange(len(self.starts) - 1).repeat(np.diff(self.starts))
 
     def counts(self, labels: Array, classes: int) -> Array:
-        """Bin x class."""
-        cells = (self.bins * classes + labels[:, None]).ravel("K")
+        """Bin x class. The ``labels`` are by row, or by row and column."""
+        cells = (self.bins * classes + labels.reshape(len(labels), -1)).ravel("K")
         return np.bincount(cells, minlength=self.starts[-1] * classes).reshape(-1, classes)
 
     def by_column(self, amounts: Array) -> Array:
@@ -44,20 +44,30 @@ class Crosstab:
         return np.add.reduceat(amounts, self.starts[:-1], axis=0)
 
 
+def _starts(known_bins: Array) -> Array:
+    return np.concatenate([[0], (known_bins + 1).cumsum()])
+
+
 def quantiles(values: Floats, shares: Floats) -> Floats:
     """Share x column, of the known values; NaN where there are none."""
-    known = np.count_nonzero(~np.isnan(values), axis=0)
+    known = len(values) - np.isnan(values).sum(axis=0)
     places = np.rint(shares[:, None] * np.maximum(known - 1, 0)).astype(np.intp)
-    return np.take_along_axis(np.sort(values, axis=0), places, axis=0)
+    return np.asarray(np.sort(values, axis=0)[places, np.arange(len(known))])
 
 
-def ranked(values: Floats, most: int) -> tuple[Array, Floats, Ints]:
-    """The columns with 3 to ``most`` distinct numbers, their values' ranks, and those counts."""
-    sizes = 1 + np.count_nonzero(np.diff(np.sort(values, axis=0), axis=0) > 0, axis=0)
-    columns = np.flatnonzero((sizes >= 3) & (sizes <= most))
-    few = values[:, columns]
-    order = few.argsort(axis=0)
-    ordered, ranks = np.take_along_axis(few, order, axis=0), np.empty(few.shape)
-    rises = np.diff(ordered, axis=0, prepend=ordered[:1]) > 0
-    np.put_along_axis(ranks, order, rises.cumsum(axis=0), axis=0)
-    return columns, np.where(np.isnan(few), np.nan, ranks), sizes[columns].astype(np.int32)
+def by_value(values: Floats, most: int) -> tuple[Array, Crosstab, Array]:
+    """The columns with 3 to ``most`` distinct numbers, and a bin for each of those.
+
+    Each column's bins are in the order of its values. The last array has their rows in that order.
+    """
+    ordered = np.sort(values.T)
+    rises = ordered[:, 1:] > ordered[:, :-1]
+    sizes = 1 + np.count_nonzero(rises, axis=1)
+    [columns] = ((sizes >= 3) & (sizes <= most)).nonzero()
+    starts = _starts(sizes[columns])
+    bins = np.ones((len(columns), len(values)), np.intp)
+    bins[:, 1:] = rises[columns]
+    bins.cumsum(axis=1, out=bins)
+    bins[np.isnan(ordered)[columns]] = 0
+    bins += starts[:-1, None]
+    return columns, Crosstab(bins.T, starts), values.T[columns].argsort().T

@@ -17,7 +17,7 @@ import numpy as np
 
 from clearwood.arrays import Array, Floats
 from clearwood.checks.copies import KEY_NAME
-from clearwood.checks.crosstab import Crosstab, quantiles, ranked
+from clearwood.checks.crosstab import Crosstab, by_value, quantiles
 from clearwood.checks.findings import Finding, how_to_drop, how_to_silence
 from clearwood.data.sample import Sample, spread
 
@@ -141,7 +141,9 @@ class _Columns:
     @classmethod
     def of(cls, sample: Sample, positions: Array, columns: Array) -> Self:
         positions = positions[np.argsort(sample.labels[positions].astype(np.int8), kind="stable")]
-        values = sample.table.values.T[np.ix_(columns, sample.rows[positions])].T
+        cells, row_step, column_step = sample.table.cells
+        rows = sample.rows[positions].astype(np.intp)
+        values = cells.take(columns[:, None] * column_step + rows * row_step).T
         labels, levels = sample.labels[positions], sample.table.schema.level_counts[columns]
         totals = np.bincount(labels)
         starts = (totals.cumsum() - totals)[totals > 0]
@@ -156,11 +158,11 @@ class _Columns:
         # A key that decides the class is one person's rows, which has a check of its own.
         names = (sample.table.schema.names[at] for at in columns.tolist())
         numeric = np.flatnonzero((levels == 0) & [not KEY_NAME.search(name) for name in names])
-        few, ranks, sizes = ranked(values[:, numeric], len(labels) // _FEWEST_PER_CODE)
+        few, by_code, order = by_value(values.T[numeric].T, len(labels) // _FEWEST_PER_CODE)
         if not len(few):
             return found
-        by_code = Crosstab.of(ranks, sizes, np.empty((0, len(few))))
-        coded = cls(by_code, labels, totals, by_code.counts(labels, len(totals)), sizes > 0)
+        counts = by_code.counts(labels.take(order.T).T, len(totals))
+        coded = cls(by_code, labels, totals, counts, np.ones(len(few), bool))
         # In copied rows, every column of many numbers tells the class. A leak stands alone.
         if np.count_nonzero((coded.skill >= _STRONG) & (found.skill[numeric[few]] < _LEAD)) > 1:
             return found
@@ -169,7 +171,9 @@ class _Columns:
     @cached_property
     def right(self) -> Array:
         """By column: the rows whose class is the commonest among the others in their bin."""
-        second, first = np.sort(np.c_[0 * self.counts[:, 0], self.counts], axis=1)[:, -2:].T
+        first = second = np.zeros(len(self.counts), np.intp)
+        for own in self.counts.T:
+            first, second = np.maximum(first, own), np.maximum(second, np.minimum(first, own))
         right = self.crosstab.by_column(first * (first - 1 > second))
         if self.codes:
             columns, coded = self.codes
@@ -206,7 +210,10 @@ class _Columns:
         A code has other classes' numbers below and above it, and next to it a number that is mostly
         theirs. A class that fills a band of a measurement fades out at its edges.
         """
-        crosstab, others = self.crosstab, self._others.copy()
+        crosstab, rows = self.crosstab, self.crosstab.by_column(self._own)
+        if rows.max() < _FEWEST_MARKED:
+            return rows
+        others = self._others.copy()
         others[crosstab.starts[:-1]] = 0  # missing values are in no order
         passed = others.cumsum(axis=0)
         below = passed - passed[crosstab.starts[:-1]][crosstab.owners]
@@ -214,13 +221,12 @@ class _Columns:
         between = np.minimum(below, above) >= _BESIDE * (len(self.labels) - self.totals)
         theirs = others > self.counts
         abrupt = np.roll(theirs, 1, axis=0) | np.roll(theirs, -1, axis=0)
-        rows = crosstab.by_column(self._own)
         return np.asarray(rows * (2 * crosstab.by_column(self._own * (between & abrupt)) > rows))
 
     @cached_property
     def _others(self) -> Array:
         """Bin x class: the rows of other classes."""
-        return np.asarray(self.counts.sum(axis=1, keepdims=True) - self.counts)
+        return np.asarray(np.einsum("bk->b", self.counts)[:, None] - self.counts)
 
     @cached_property
     def _own(self) -> Array:

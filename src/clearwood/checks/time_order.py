@@ -30,8 +30,11 @@ def time_findings(sample: Sample) -> list[Finding]:
         return []
     most = max(min(_MOST_ROWS, _MOST_CELLS // len(schema.columns)), 500)
     positions = spread(len(sample), most)
-    values, labels = sample.table.values[sample.rows[positions]], sample.labels[positions]
-    times = [index for index in times if _holds_times(schema.columns[index], values[:, index])]
+    whole, rows = sample.table.values, sample.rows[positions]
+    times = [index for index in times if _holds_times(schema.columns[index], whole[rows, index])]
+    if not times:
+        return []
+    values, labels = whole[rows], sample.labels[positions]
     ordered = [index for index in times if _in_order(values[:, index])]
     for index in (ordered or times)[:3]:
         if _pattern_changes(values, labels, schema.level_counts, index):

@@ -45,7 +45,7 @@ def few_distinct(values: Floats) -> Floats | None:
     return found
 
 
-def _exact_edges(values: Floats) -> Floats | None:
+def _exact_edges(values: Floats) -> Floats | range | None:
     """Edges that give each value a bin to itself, if there are bins enough."""
     first = values[: 4 * MAX_BINS]
     if not (np.floor(first) < first).any():  # whole numbers of a small range need no sort
@@ -54,7 +54,7 @@ def _exact_edges(values: Floats) -> Floats | None:
             -(2.0**50) < low <= high < min(low + MAX_BINS, 2.0**50)
             and not (np.floor(values) < values).any()
         ):
-            return np.arange(low, high, dtype=np.float64)
+            return range(int(low), int(high))
     found = few_distinct(values)
     return None if found is None else found[:-1]
 
@@ -66,18 +66,24 @@ def quantile_edges(values: Floats, weights: Floats, most: int) -> Floats:
     return values[starts[1 : max(bins, 1)] - 1]
 
 
-def encode_column(column: Column, values: Floats, edges: Floats | None, codes: Array) -> Floats:
+def encode_column(
+    column: Column, values: Floats, edges: Floats | range | None, codes: Array
+) -> Floats:
     """Fill ``codes``, and give the lowest and the highest value of each code, as two rows.
 
-    Without edges, each level is a bin. An empty bin's extremes are infinite.
+    Without edges, each level is a bin. A range is for whole numbers from its start to its stop.
+    An empty bin's extremes are infinite.
     """
     if edges is None:
         codes[:] = np.fmax(values + 1, 0)
         return level_extremes(column)
     extremes = np.empty((2, len(edges) + 2))
     # Contiguous and writable, so that the kernel has one signature.
-    values, edges = (x if x.flags.carray else x.copy() for x in (values, edges))
-    binning.count_edges(values, edges, 1, codes)
+    values = values if values.flags.carray else values.copy()
+    if isinstance(edges, range):
+        codes[:] = np.fmax(values - (edges.start - 1), 0)
+    else:
+        binning.count_edges(values, edges if edges.flags.carray else edges.copy(), 1, codes)
     binning.find_extremes(values, codes, extremes[0], extremes[1])
     return extremes
 
@@ -158,7 +164,7 @@ class Binned:
     def exactly(cls, table: Table) -> "Binned":
         """A key for every distinct value. That holds no statistic, so all samples share it."""
 
-        def edges_of(index: int, values: Floats) -> Floats | None:
+        def edges_of(index: int, values: Floats) -> Floats | range | None:
             return None if table.schema.columns[index].has_levels else _exact_edges(values)
 
         def build() -> Binned:
@@ -169,7 +175,10 @@ class Binned:
 
     @classmethod
     def _by_column(
-        cls, sample: Sample, edges_of: Callable[[int, Floats], Floats | None], n_jobs: int | None
+        cls,
+        sample: Sample,
+        edges_of: Callable[[int, Floats], Floats | range | None],
+        n_jobs: int | None,
     ) -> Self:
         table = sample.table
         whole, width = len(sample) == len(table), len(table.schema.columns)

@@ -143,7 +143,7 @@ def is_identifier(column: Column, values: Floats) -> bool:
     known = values[~np.isnan(values)]
     if len(known) < _FEWEST_ID_ROWS or 0 < len(column.levels) < 0.9 * len(known):
         return False
-    if (known % 1).any():
+    if (known - np.floor(known)).any():
         return False
     return len(pd.unique(known)) >= (0.9 if column.has_levels else 1) * len(known)
 

@@ -36,7 +36,12 @@ def widened_columns(values: Floats) -> Bools:
     """By column of a matrix: whether it holds fractions that came from float32."""
     some = values[:: min(len(values) // _LOOKED_AT, values.size // _MOST_CELLS) + 1]
     bits = some.view(np.uint64)
-    return np.asarray((((bits & _DROPPED_BITS) == 0) & ((bits & _LAST_KEPT_BITS) != 0)).any(axis=0))
+    # Levels and small whole numbers are ruled out with no copy, and then few columns are left.
+    found: Bools = np.bitwise_or.reduce(bits, axis=0) & _LAST_KEPT_BITS != 0
+    if found.any():
+        bits = bits if found.all() else bits[:, found]
+        found[found] = (((bits & _DROPPED_BITS) == 0) & ((bits & _LAST_KEPT_BITS) != 0)).any(axis=0)
+    return found
 
 
 def as_decimals(values: Floats) -> Floats:

@@ -66,13 +66,12 @@ class Table:
         labels = None if self.labels is None else self.labels[rows]
         weights = None if self.weights is None else self.weights[rows]
         texts = {name: messages.take(rows) for name, messages in self.texts.items()}
+        is_by_column = self.values.flags.f_contiguous and np.asarray(rows).dtype.kind == "i"
+        values = (
+            self.values.T.take(np.asarray(rows), axis=1).T if is_by_column else self.values[rows]
+        )
         return Table(
-            self.schema,
-            self.values[rows],
-            labels,
-            weights,
-            weight_kind=self.weight_kind,
-            texts=texts,
+            self.schema, values, labels, weights, weight_kind=self.weight_kind, texts=texts
         )
 
     def derived(self, key: Hashable, build: Callable[[], Derived]) -> Derived:

@@ -38,6 +38,8 @@ _BY_LEVEL, _UNFINISHED, _KNOWN_ONLY, _FLAG_BITS = 2, 4, 8, 4
 _SOLE_CLASS = 0x7FF8 << 48
 _LANES = 8  # rows that go down together, so that their waits for memory overlap
 SPARE_ENDS = _LANES
+# What a step takes care of. As plain ints, each would have its functions compiled afresh.
+_CUTS_ONLY, _MISSING_TOO, _LEVELS_TOO = map(int64, range(3))
 
 
 @kernel
@@ -75,35 +77,45 @@ def pack_steps(nodes: Array, pool: Floats, counts: Floats, levels: Ints, steps: 
 
 
 @inlined
-def _step(steps: Array, by_level: bool, cells: Cells, row: int, index: int) -> int:
+def _step(steps: Array, care: int, cells: Cells, row: int, index: int) -> tuple[int, float]:
+    """The next node, and the value that was tested."""
     step = steps[unsigned(index)]
     flags = int64(step.flags)
     value = cell(cells, row, flags >> _FLAG_BITS)
-    absent, right = int64(np.isnan(value)), int64(value > step.threshold)
-    if by_level:
+    absent, right = int64(np.isnan(value) & (care > _CUTS_ONLY)), int64(value > step.threshold)
+    if care == _LEVELS_TOO:
         code = int64(np.float64(value + 2.0**52).view(np.int64)) & 63  # safe for any value
         right ^= (right ^ step.levels >> code & ~absent) & flags >> 1 & 1
     if flags & _KNOWN_ONLY and absent:
-        return index
-    return int64(step.first) + (right | absent & flags)
+        return index, value
+    return int64(step.first) + (right | absent & flags), value
 
 
 @inlined
-def _descend_together(steps: Array, by_level: bool, cells: Cells, rows: Ints, lanes: Array) -> None:
-    """Take up to _LANES rows as far as the steps go. Named lanes stay in registers."""
+def _descend_together(steps: Array, care: int, cells: Cells, rows: Ints, lanes: Array) -> bool:
+    """Take up to _LANES rows as far as the steps go. False if a value may have been missing.
+
+    Named lanes stay in registers.
+    """
     last = len(rows) - 1
     r0, r1, r2, r3 = rows[0], rows[min(1, last)], rows[min(2, last)], rows[min(3, last)]
     r4, r5, r6, r7 = rows[min(4, last)], rows[min(5, last)], rows[min(6, last)], rows[last]
     a = b = c = d = e = f = g = h = int64(0)
-    before = -1
+    before, tested = -1, 0.0
     while a + b + c + d + e + f + g + h != before:  # a child's index is higher than its parent's
         before = a + b + c + d + e + f + g + h
-        a, b = _step(steps, by_level, cells, r0, a), _step(steps, by_level, cells, r1, b)
-        c, d = _step(steps, by_level, cells, r2, c), _step(steps, by_level, cells, r3, d)
-        e, f = _step(steps, by_level, cells, r4, e), _step(steps, by_level, cells, r5, f)
-        g, h = _step(steps, by_level, cells, r6, g), _step(steps, by_level, cells, r7, h)
+        a, s = _step(steps, care, cells, r0, a)
+        b, t = _step(steps, care, cells, r1, b)
+        c, u = _step(steps, care, cells, r2, c)
+        d, v = _step(steps, care, cells, r3, d)
+        e, w = _step(steps, care, cells, r4, e)
+        f, x = _step(steps, care, cells, r5, f)
+        g, y = _step(steps, care, cells, r6, g)
+        h, z = _step(steps, care, cells, r7, h)
+        tested += s + t + u + v + w + x + y + z
     lanes[0], lanes[1], lanes[2], lanes[3] = a, b, c, d
     lanes[4], lanes[5], lanes[6], lanes[7] = e, f, g, h
+    return not np.isnan(tested)
 
 
 @inlined
@@ -135,13 +147,16 @@ def route(
 
     ``ends`` needs SPARE_ENDS more places than there are rows.
     """
-    blended = 0
+    blended, complete = 0, not by_level
     for start in range(0, len(rows), _LANES):
-        together = rows[start : start + _LANES]
-        if by_level:  # two calls, so that each is compiled for its constant
-            _descend_together(steps, True, cells, together, ends[start:])
-        else:
-            _descend_together(steps, False, cells, together, ends[start:])
+        together, lanes = rows[start : start + _LANES], ends[start:]
+        # Each call is compiled for its constant. The quickest serves until a value is missing.
+        if complete:
+            complete = _descend_together(steps, _CUTS_ONLY, cells, together, lanes)
+        if by_level:
+            _descend_together(steps, _LEVELS_TOO, cells, together, lanes)
+        elif not complete:
+            _descend_together(steps, _MISSING_TOO, cells, together, lanes)
         for at in range(start, start + len(together)):
             if steps[unsigned(ends[at])].flags:
                 ends[at] = _descend(nodes, pool, cells, rows[at], int64(ends[at]))

@@ -26,12 +26,15 @@ _NEAR = 1e-6  # the relative distance above an edge within which a value may cou
 
 
 def level_histogram(
-    digests: Array, codes: Floats, weights: Floats, seen: Array, used: bool = True
+    digests: Array, codes: Floats, weights: Floats, rows: float, seen: Array, used: bool = True
 ) -> Histogram:
-    """``codes`` are places in ``digests``, and ``seen`` has those of them that are not new."""
+    """``codes`` are places in ``digests``, and ``seen`` has those of them that are not new.
+
+    The ``weights`` and ``rows`` are as :func:`normalised` gives them.
+    """
     distinct, first, places = np.unique(digests, return_index=True, return_inverse=True)
-    places = np.concatenate([[MISSING], places + 1]).take(np.fmax(codes + 1, 0).astype(np.intp))
-    counts = np.bincount(places, minlength=len(distinct) + 1)[1:]
+    entries = np.fmax(codes + 1, 0).astype(np.intp)
+    counts = np.bincount(places, np.bincount(entries, minlength=len(digests) + 1)[1:])
     # The Good-Turing estimate: new levels are about as common as those that came once.
     open_ended = bool(np.count_nonzero(counts == 1) >= _FEWEST_ROWS)
     # Such a column may hold emails, and a digest would confirm a guess at one.
@@ -47,8 +50,7 @@ def level_histogram(
     rare_bins = max(int(min(rare_rows / max(_RARE_ROWS, _RARE_SHARE * len(codes)), rare_levels)), 1)
     groups = (len(own) + 1 + distinct % rare_bins).astype(np.uint8)
     groups[own] = np.arange(1, len(own) + 1)
-    weights, rows = normalised(weights)
-    bins = np.concatenate([[MISSING], groups]).take(places)
+    bins = np.concatenate([[MISSING], groups[places]]).take(entries)
     shares = np.bincount(bins, weights, len(own) + rare_bins + 2)
     kept = np.full(len(distinct), not anonymous)
     if len(seen) < len(digests):
@@ -91,7 +93,7 @@ def _distinct(ordered: Floats) -> tuple[Floats, Floats]:
 def _with_found_codes(declared: Floats, values: Floats, counts: Floats) -> Floats:
     """The model's special values, and other codes that enough rows have."""
     repeats = counts.max(initial=0) >= _FEWEST_ROWS
-    small = repeats and values[0] >= 0 and values[-1] < 100
+    small = repeats and len(values) <= 100 and values[0] >= 0 and values[-1] < 100
     gapless = small and set((values[1:] - values[:-1]).tolist()) <= {1, 2}  # as most counts are
     if repeats and not gapless and len(codes := codes_among(values, counts)):
         declared = np.append(declared, codes[counts[values.searchsorted(codes)] >= _FEWEST_ROWS])
@@ -100,7 +102,7 @@ def _with_found_codes(declared: Floats, values: Floats, counts: Floats) -> Float
 
 @np.errstate(all="ignore")  # a rounder number that overflows is not chosen
 def range_histograms(
-    values: Floats,
+    values: Sequence[Floats],
     weights: Floats,
     rows: float,
     units: Floats,
@@ -111,17 +113,21 @@ def range_histograms(
     Each step is taken for all columns together, since a table may have thousands.
     ``declared`` has each column's special values, or None where it can have none.
     """
-    ordered, units = np.sort(values), units[:, None]
+    ordered = np.array(values).reshape(len(values), len(weights))
+    ordered.sort()
+    units, each = units[:, None], np.arange(len(values))[:, None]
     known = np.array([column.searchsorted(np.nan) for column in ordered], np.intp)[:, None]
 
     def at(ranks: Floats) -> Floats:
         """In each column's unit, the values that have so many rows up to and with them."""
         places = (np.minimum(np.ceil(ranks), known) - 1).astype(np.intp)
-        return np.asarray(np.take_along_axis(ordered, places, axis=1) / units)
+        return np.asarray(ordered[each, places] / units)
 
     tail = np.minimum(np.maximum(_FEWEST_ROWS, _TAIL * known), known / 2)
     low, high = at(tail), at(known - tail + 0.5)
-    lows, highs = (_round_up(np.c_[-low, high], high - low) * [-1, 1] * units + 0.0).T.tolist()
+    lows, highs = (
+        _round_up(np.hstack([-low, high]), high - low) * [-1, 1] * units + 0.0
+    ).T.tolist()
 
     # The usual range includes the special values; the edges leave them out.
     specials, cuts = [np.empty(0)] * len(values), np.zeros((len(values), _BINS - 1))
@@ -150,12 +156,10 @@ def range_histograms(
         filled = np.where(kept[:, place], up_to, filled)
 
     # With equal weights the ranks give the shares, unless a value is within rounding of an edge.
-    last, following = (
-        np.take_along_axis(ordered, (reach + step).clip(0, values.shape[1] - 1), axis=1)
-        for step in (-1, 0)
-    )
+    last = ordered[each, np.maximum(reach - 1, 0)]
+    following = ordered[each, np.minimum(reach, len(weights) - 1)]
     doubtful = kept & ((last > edges) | (following <= edges + _NEAR * (np.abs(edges) + _NEAR)))
-    by_ranks = kept.any(axis=1) & ~doubtful.any(axis=1) & (rows == values.shape[1])
+    by_ranks = np.asarray(kept.any(axis=1)) & ~doubtful.any(axis=1) & (rows == len(weights))
     found = []
     for index, count in enumerate(known[:, 0].tolist()):
         limits, low, high = edges[index][kept[index]], lows[index], highs[index]

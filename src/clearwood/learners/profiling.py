@@ -83,8 +83,9 @@ def profiled(
     if (factors := _prior_correction(model, shares)) is not None:
         old = model.profile and (model.profile.reweighted or model.profile)
         profile = replace(profile, reweighted=with_class_weights(factors, old))
+    model = model.without_unused_levels()  # first, since a copy must find its used columns again
     model = replace(model, bags=None) if isinstance(model, Ensemble) else model
-    return replace(model, profile=profile, estimate=None).without_unused_levels()
+    return replace(model, profile=profile, estimate=None)
 
 
 def counted_rows(weights: Floats, is_counts: bool, most: int) -> tuple[Array, Floats]:
@@ -152,11 +153,12 @@ def histograms(
     columns, found = table.schema.columns, dict(kept or {})
     found |= number_histograms(table, weights, model, but=found)
     used = np.ones(len(columns), bool) if model is None else model.used_columns
+    shares, rows = normalised(weights)
     for at, column in enumerate(columns):
         if at not in found:
             digests = level_digests(column.levels)
             known = digests[seen[at]] if seen else digests
-            histogram = level_histogram(digests, table.values[:, at], weights, known, used[at])
+            histogram = level_histogram(digests, table.values[:, at], shares, rows, known, used[at])
             found[at] = with_spellings(histogram, column) if column.spellings else histogram
     return tuple(found[at] for at in range(len(columns)))
 
@@ -176,7 +178,8 @@ def number_histograms(
             own.get(at, declared[:0]) if columns[at].kind is Kind.NUMERIC else None
             for at in numeric
         ]
-    found = range_histograms(table.values.T[numeric], *normalised(weights), units, specials)
+    values = [table.values[:, at] for at in numeric]
+    found = range_histograms(values, *normalised(weights), units, specials)
     return dict(zip(numeric, found, strict=True))
 
 
@@ -200,16 +203,16 @@ def line_totals(model: Model, table: Table, weights: Floats) -> dict[int, Floats
 def score_profile(
     code: int | None, basis: Basis, probabilities: Floats, predicted: Ints, weights: Floats
 ) -> Scores:
-    given, (weights, rows) = weights, normalised(weights)
+    weights, rows = normalised(weights)
     if code is None:
         classes = level_digests(range(probabilities.shape[1]))
-        histogram = level_histogram(classes, predicted.astype(np.float64), given, classes)
+        histogram = level_histogram(classes, predicted.astype(np.float64), weights, rows, classes)
     elif basis == "held_out":
         bins = number_bins(tolerant_edges(_COARSE_EDGES, 1.0), probabilities[:, code])
         shares = np.bincount(bins, weights, len(_COARSE_EDGES) + 2).astype(np.float64)
         histogram = Histogram(shares=shares, rows=rows, edges=_COARSE_EDGES, low=0.0, high=1.0)
     else:
-        (histogram,) = range_histograms(probabilities.T[[code]], weights, rows, np.ones(1))
+        (histogram,) = range_histograms([probabilities[:, code]], weights, rows, np.ones(1))
     return Scores(
         histogram=histogram,
         code=code,

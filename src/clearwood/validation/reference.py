@@ -9,7 +9,7 @@ from clearwood.arrays import Array
 from clearwood.data.float32 import as_decimals
 from clearwood.data.table import Table
 from clearwood.errors import ClearwoodError
-from clearwood.learners.profile_bins import level_histogram
+from clearwood.learners.profile_bins import level_histogram, normalised
 from clearwood.learners.profiling import (
     counted_rows,
     line_totals,
@@ -40,7 +40,9 @@ def reference_profile(
     for at, by_row in scored.digests.items():
         codes, found = pd.factorize(by_row)
         digests, codes = found.astype(np.uint32), np.where(codes < 0, np.nan, codes)[chosen]
-        columns[at] = level_histogram(digests, codes, weights, digests, model.used_columns[at])
+        columns[at] = level_histogram(
+            digests, codes, *normalised(weights), digests, model.used_columns[at]
+        )
     if isinstance(model, External):  # which scores only the user's own rows
         scores = _scores_of(scored, np.arange(len(scored)), positive)
     else:

@@ -6,7 +6,7 @@ with all other steps refitted, comes from a few small matrix products.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -172,25 +172,30 @@ def select(problem: Problem, *, quick: bool = False) -> Array:
     free = best.steps[~problem.fixed[best.steps]]
     bans = [problem.column == column for column in np.unique(problem.column[free])]
     bans += [np.arange(len(allowed)) == step for step in free if problem.conflicts[step].any()]
+    peaks = {frozenset(best.steps.tolist())}
     for banned in bans:
         others = ~banned
         trial = _climb(_Fit.of(problem, best.steps[others[best.steps]]), others, exchange=False)
-        trial = _climb(trial, allowed, exchange=True)
+        trial = _climb(trial, allowed, exchange=True, peaks=peaks)
+        peaks.add(frozenset(trial.steps.tolist()))
         if trial.value > best.value + _LEAST_GAIN:
             best = trial
     return np.sort(best.steps)
 
 
-def _climb(fit: "_Fit", allowed: Bools, *, exchange: bool) -> "_Fit":
-    """Make moves until none raises the value."""
-    while True:
+def _climb(
+    fit: "_Fit", allowed: Bools, *, exchange: bool, peaks: Container[frozenset[int]] = ()
+) -> "_Fit":
+    """Make moves until none raises the value, as is known already of the ``peaks``."""
+    while frozenset(fit.steps.tolist()) not in peaks:
         for steps in fit.moves(allowed, exchange):
             trial = _Fit.of(fit.problem, steps)
             if trial.value > fit.value + _LEAST_GAIN:
                 fit = trial
                 break
         else:
-            return fit
+            break
+    return fit
 
 
 def _largest(gains: Floats) -> Iterator[int]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,8 +23,14 @@ class LevelTerm:
     def __call__(self, values: Floats) -> Floats:
         """Row x class: what these values add to the scores."""
         values = np.heaviside(values - 0.5, 0.0) if self.binary else values
-        padded = np.vstack([self.logs, np.zeros(self.logs.shape[1])])
-        return padded.take(np.fmin(values, len(self.logs)).astype(np.intp), axis=0)
+        return self._by_class.take(np.fmin(values, len(self.logs)).astype(np.intp), axis=1).T
+
+    @cached_property
+    def _by_class(self) -> Floats:
+        """Class x level, as scores are added up. The last level is for a missing value."""
+        padded = np.zeros((self.logs.shape[1], len(self.logs) + 1))
+        padded[:, :-1] = self.logs.T
+        return padded
 
 
 @dataclass(frozen=True, eq=False)
