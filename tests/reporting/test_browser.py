@@ -144,7 +144,8 @@ def test_users_text_stays_text_and_long_names_stay_on_the_page(opened, learner):
     assert page.locator("u").count() == 0
     assert page.title() == f"Predicting {name_text(y.name)}"
     assert page.locator("pre").first.inner_text() == MARKUP
-    assert page.locator(".warning").inner_text() == f"Warning. {MARKUP}"
+    others = page.locator(".warning").filter(has_not_text="There are too few")
+    assert others.inner_text() == f"Warning. {MARKUP}"
     assert name_text(X.columns[0]) in page.locator("#model").text_content()
     assert page.evaluate(LOADED)
     for width in (1000, 400):
@@ -235,7 +236,8 @@ def test_on_paper_every_line_of_a_card_names_its_column(opened, loans):
     page = opened(card)
     page.emulate_media(media="print")
     try:
-        names = page.locator(".grouped td:first-child").evaluate_all(
+        lines = page.locator(".grouped").first  # the odds ratios follow
+        names = lines.locator("td:first-child").evaluate_all(
             "all => all.map(it => it.textContent || getComputedStyle(it, '::before').content)"
         )
     finally:

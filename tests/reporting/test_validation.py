@@ -47,7 +47,8 @@ def section_ids(page):
 def test_the_page_has_the_verdict_every_table_and_what_people_decided(opened, validation):
     page = opened(validation, notes=["Read as UTF-8."], command="clearwood validate")
     assert " ".join(section_ids(page)) == (
-        "verdict checks performance stability parts against model constraints data settings"
+        "verdict checks performance contributions stability parts impact against model "
+        "constraints data settings"
     )
     assert " ".join(page.locator(".verdict.failed > p").all_text_contents()) == validation.verdict
     shown = page.locator("tbody tr").evaluate_all(
@@ -55,7 +56,7 @@ def test_the_page_has_the_verdict_every_table_and_what_people_decided(opened, va
     )
     blocks = [block for section in validation.document().sections for block in section.blocks]
     grids = [block for block in blocks if isinstance(block, Grid)]
-    assert len(grids) == 9
+    assert len(grids) == 10
     for grid in grids:
         assert grid_text(grid) in str(validation)
         assert all(list(map(on_the_page, row)) in shown for row in grid.rows)

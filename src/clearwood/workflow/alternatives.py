@@ -95,9 +95,9 @@ def alternatives(
     >>> import pandas as pd
     >>> import clearwood as cw
     >>> rng = np.random.default_rng(0)
-    >>> group, debt, noise = rng.integers(2, size=3000), *rng.normal(size=(2, 3000))
+    >>> group, debt, noise = rng.integers(2, size=8000), *rng.normal(size=(2, 8000))
     >>> X = pd.DataFrame({"group": group, "debt": debt, "area": 2 * group + noise})
-    >>> y = 1.5 * debt + 0.7 * group + rng.logistic(size=3000) > 1
+    >>> y = 1.5 * debt + 0.7 * group + rng.logistic(size=8000) > 1
     >>> found = cw.alternatives(cw.ScorecardClassifier(), X, y, by="group")
     >>> list(found.proxies.index), bool(found.table["better"].any())
     (['area'], True)
