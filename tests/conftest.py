@@ -74,3 +74,9 @@ def cli():
         return result
 
     return run
+
+
+@pytest.fixture
+def short_is_long(monkeypatch):
+    """So that the steps of a small fit take threads."""
+    monkeypatch.setattr("clearwood.parallel.LONG", 100)

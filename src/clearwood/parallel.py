@@ -1,10 +1,15 @@
-"""Independent jobs (folds, members) run on threads or an executor, with progress and stopping."""
+"""Work on threads or an executor, with progress and stopping.
+
+`run_jobs` has independent jobs, such as folds and members. Within `on_threads`, the steps of one
+long fit borrow whichever threads are idle, by `meanwhile` and `side_by_side`.
+"""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
+from functools import partial
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -15,10 +20,13 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 Display = Callable[[str, float, float], None]  # the label, how much is done, and the total
 
+LONG = 20_000  # rows, from which a pass over them repays starting a thread
 _SENDINGS = 3
 
 _display: ContextVar[Display | None] = ContextVar("display", default=None)
-_stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
+# On a thread that was started here: an event from its starter, and from that one's, and so on.
+_stops: ContextVar[tuple[threading.Event, ...]] = ContextVar("stops", default=())
+_idle: ContextVar["_IdleThreads | None"] = ContextVar("idle", default=None)
 _cancel: ContextVar[threading.Event | None] = ContextVar("cancel", default=None)
 
 
@@ -55,7 +63,7 @@ def cancelled_by(event: threading.Event) -> Iterator[None]:
 
 def checkpoint() -> None:
     """Give up a job whose caller was interrupted: only the main thread hears Ctrl-C."""
-    for event in _stop.get(), _cancel.get():
+    for event in *_stops.get(), _cancel.get():
         if event is not None and event.is_set():
             raise CancelledError
 
@@ -97,7 +105,7 @@ def run_jobs(
             return _on_dask(executor, function, shared, jobs, advance)
         if executor is not None:
             return _collect([executor.submit(function, shared, job) for job in jobs], advance)
-        if threads == 1 or _stop.get() is not None:  # a job's own jobs stay on its thread
+        if threads == 1 or _stops.get():  # a job's own jobs stay on its thread
             results = []
             for job in jobs:
                 checkpoint()
@@ -105,44 +113,100 @@ def run_jobs(
                 advance(len(results))
             return results
         stop = threading.Event()
-        with ThreadPoolExecutor(threads, initializer=_stop.set, initargs=(stop,)) as pool:
+        with ThreadPoolExecutor(threads, initializer=_stops.set, initargs=((stop,),)) as pool:
             try:
                 return _collect([pool.submit(function, shared, job) for job in jobs], advance)
             finally:
                 stop.set()
 
 
+class _IdleThreads:
+    """How many more may work. Nothing waits for this count, so it can fall below 0 for a while."""
+
+    def __init__(self, count: int) -> None:
+        self.count, self._lock = count, threading.Lock()
+
+    def add(self, change: int) -> None:
+        with self._lock:
+            self.count += change
+
+
+@contextmanager
+def on_threads(n_jobs: int | None) -> Iterator[None]:
+    """Let the work within use so many threads, unless it is part of a job that has its share."""
+    threads = thread_count(n_jobs)
+    is_outermost = threads > 1 and not (_idle.get() or _stops.get())
+    token = _idle.set(_IdleThreads(threads - 1) if is_outermost else _idle.get())
+    try:
+        yield
+    finally:
+        _idle.reset(token)
+
+
+def may_share(rows: int) -> bool:
+    """Whether work on so many rows is long enough for threads, and has been allowed some."""
+    return rows >= LONG and _idle.get() is not None
+
+
+def has_idle_thread(rows: int) -> bool:
+    """Whether `meanwhile` would now start work on so many rows."""
+    return rows >= LONG and (idle := _idle.get()) is not None and idle.count > 0
+
+
 @contextmanager
 def meanwhile(
-    work: Callable[[], Result], label: str, n_jobs: int | None
+    work: Callable[[], Result], rows: int, label: str | None = None
 ) -> Iterator[Callable[[], Result]]:
-    """Give a function for the result of ``work``, which starts now if there is a second thread.
+    """Give a function for the result of ``work``, which starts now if a thread is idle.
 
-    Its warnings and any error wait for that call. Leaving the block gives the work up.
+    Its warnings and any error wait for that call, during which a ``label`` is shown as progress.
+    Leaving the block gives the work up. Work on few ``rows`` gets no thread.
     """
-    if thread_count(n_jobs) == 1 or _stop.get() is not None:
+    if rows < LONG or (idle := _idle.get()) is None or idle.count < 1:
         yield work
         return
-    stop = threading.Event()
+    idle.add(-1)
+    stop, messages = threading.Event(), list[str]()
 
-    def quietly() -> tuple[Result, list[str]]:
-        _stop.set(stop)
-        with showing_progress(None), gathering_warnings() as messages:
-            return work(), messages
+    def quietly() -> Result:
+        _stops.set((*_stops.get(), stop))
+        with showing_progress(None), gathering_warnings() as gathered:
+            try:
+                return work()
+            finally:
+                messages.extend(gathered)
+                idle.add(1)
 
     def result() -> Result:
-        with progress(label, 1):
-            found, messages = future.result()
+        with progress(label, 1) if label else nullcontext():
+            idle.add(1)  # the rest of the work may use a thread in place of this one
+            wait([future])
+            idle.add(-1)
         for message in messages:
             warn(message)
-        return found
+        return future.result()
 
     with ThreadPoolExecutor(1) as pool:
-        future = pool.submit(copy_context().run, quietly)
         try:
+            future = pool.submit(copy_context().run, quietly)
             yield result
         finally:
             stop.set()
+
+
+def side_by_side(function: Callable[[Job], Result], jobs: Sequence[Job], rows: int) -> list[Result]:
+    """``[function(job) for job in jobs]``, with the same warnings and error, on any idle threads.
+
+    The jobs are the columns of so many ``rows``, or parts of them.
+    """
+    if not may_share(rows):
+        return [function(job) for job in jobs]
+    checkpoint()
+    if len(jobs) < 2:
+        return [function(job) for job in jobs]
+    half = len(jobs) // 2
+    with meanwhile(partial(side_by_side, function, jobs[half:], rows), rows) as later:
+        return side_by_side(function, jobs[:half], rows) + later()
 
 
 def _on_dask(

@@ -11,6 +11,7 @@ from clearwood.data.encode import encode
 from clearwood.data.sample import Sample
 from clearwood.learners.trees import grow
 from clearwood.learners.trees.grow import Growth
+from clearwood.parallel import on_threads
 
 
 def varied_sample(seed, classes, rows=600):
@@ -74,8 +75,11 @@ def test_subtraction_changes_no_tree_beside_a_sorted_list(settings, classes):
     assert_same(grown(growth, sample, binned, histograms=True), grown(growth, sample, binned))
 
 
+@pytest.mark.usefixtures("short_is_long")
 def test_bins_are_the_same_on_any_number_of_threads():
     sample = varied_sample(0, 2)
-    one, three = (Binned.by_quantiles(sample, 32, n_jobs) for n_jobs in (1, 3))
+    one = Binned.by_quantiles(sample, 32)
+    with on_threads(3):
+        three = Binned.by_quantiles(sample, 32)
     assert one.codes.tolist() == three.codes.tolist()
     assert np.array_equal(one.bins.highest, three.bins.highest, equal_nan=True)

@@ -66,6 +66,7 @@ def test_the_model_is_saved_and_shown_before_the_estimate(frame, tmp_path):
     assert cw.load(tmp_path / "m").estimate is None
 
 
+@pytest.mark.usefixtures("short_is_long")
 def test_a_holdout_beside_the_fit_gives_the_same_result_and_warnings(frame):
     leaking = frame.assign(answer=frame["species"].str.upper()).iloc[::2]
     found = []
@@ -77,6 +78,7 @@ def test_a_holdout_beside_the_fit_gives_the_same_result_and_warnings(frame):
     assert any("may give the answer away" in message for message in found[0][1])
 
 
+@pytest.mark.usefixtures("short_is_long")
 def test_a_holdout_beside_the_fit_ends_with_it(frame, monkeypatch):
     started = threading.Event()
 
@@ -96,6 +98,7 @@ def test_a_holdout_beside_the_fit_ends_with_it(frame, monkeypatch):
     assert threading.active_count() == threads
 
 
+@pytest.mark.usefixtures("short_is_long")
 @pytest.mark.parametrize("generator", [np.random.default_rng, np.random.RandomState])
 def test_a_generator_gives_the_same_fit_and_holdout_on_any_threads(generator):
     rng = np.random.default_rng(0)

@@ -17,7 +17,7 @@ from clearwood.data.schema import Column, Schema
 from clearwood.data.table import Table
 from clearwood.kernels import binning
 from clearwood.kernels.sorting import LOW_HALF, MISSING_RANK
-from clearwood.parallel import run_jobs, showing_progress
+from clearwood.parallel import side_by_side
 
 MAX_BINS = 255
 
@@ -144,12 +144,12 @@ class Binned:
     complete: Bools | np.bool_ = np.False_  # by column: known to have codes, none of which is 0
 
     @classmethod
-    def of(cls, sample: Sample, edges: Edges, n_jobs: int | None = None) -> Self:
+    def of(cls, sample: Sample, edges: Edges) -> Self:
         """Only the sample's rows get codes. Numbers that are given no edges get a sorted list."""
-        return cls._by_column(sample, lambda index, _: edges.get(index), n_jobs)
+        return cls._by_column(sample, lambda index, _: edges.get(index))
 
     @classmethod
-    def by_quantiles(cls, sample: Sample, max_bins: int, n_jobs: int | None = None) -> Self:
+    def by_quantiles(cls, sample: Sample, max_bins: int) -> Self:
         """Numbers in bins of equal weight, for trees grown on this sample or on parts of it."""
         most, columns = min(max_bins, MAX_BINS), sample.table.schema.columns
 
@@ -158,7 +158,7 @@ class Binned:
                 return None
             return quantile_edges(*distinct(values, sample.weights), most)
 
-        return cls._by_column(sample, edges_of, n_jobs)
+        return cls._by_column(sample, edges_of)
 
     @classmethod
     def exactly(cls, table: Table) -> "Binned":
@@ -169,23 +169,20 @@ class Binned:
 
         def build() -> Binned:
             every_row = Sample(table, table.all_rows, np.ones(len(table)))
-            return replace(cls._by_column(every_row, edges_of, None), exact=True)
+            return replace(cls._by_column(every_row, edges_of), exact=True)
 
         return table.derived("binned exactly", build)
 
     @classmethod
     def _by_column(
-        cls,
-        sample: Sample,
-        edges_of: Callable[[int, Floats], Floats | range | None],
-        n_jobs: int | None,
+        cls, sample: Sample, edges_of: Callable[[int, Floats], Floats | range | None]
     ) -> Self:
         table = sample.table
         whole, width = len(sample) == len(table), len(table.schema.columns)
         # Memory that no column fills is never touched, and so costs nothing.
         codes, complete = np.empty((width, len(table)), np.uint8), np.zeros(width, bool)
 
-        def encode(_: None, index: int) -> tuple[Floats, Array | None]:
+        def encode(index: int) -> tuple[Floats, Array | None]:
             column = table.schema.columns[index]
             values = table.values[:, index] if whole else sample.column(index)
             edges = edges_of(index, values)
@@ -196,8 +193,7 @@ class Binned:
             codes[index, slice(None) if whole else sample.rows], complete[index] = part, part.all()
             return extremes, None
 
-        with showing_progress(None):
-            found = run_jobs(encode, None, range(width), label="Binning", n_jobs=n_jobs)
+        found = side_by_side(encode, range(width), len(sample))
         lists = {index: entries for index, (_, entries) in enumerate(found) if entries is not None}
         bins = Bins.of(table.schema, [extremes for extremes, _ in found])
         return cls(bins, codes, lists, complete=complete)

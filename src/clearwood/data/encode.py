@@ -29,11 +29,12 @@ from clearwood.data.target import learn_classes, read_classes
 from clearwood.data.text.checks import check_kind, check_spellings, unseen_levels_text
 from clearwood.data.weights import checked_weights, read_weights
 from clearwood.errors import ClearwoodError, counted, listing, suggestion, warn
+from clearwood.parallel import side_by_side
 
 if TYPE_CHECKING:
     from clearwood.data.messages import Messages
 
-_FEW_ROWS = 20
+_FEW_ROWS, _BLOCK = 20, 2**15  # rows
 _SCALARS = np.floating, np.int64, np.bool_
 
 Observer = Callable[[Column, Any, list[Level]], None]  # a column, its cells, and its unseen levels
@@ -80,48 +81,56 @@ def encode(
         schema = replace(schema, columns=tuple(Column(name, Kind.NUMERIC) for name in names))
         return finished(schema, _matrix(data))
 
-    values = np.empty((rows, width), order="F")
-    columns: list[Column] = []
-    left_out: list[tuple[int, str]] = []
-    ids: list[str] = []
-    empty: list[str] = []
-    for at, (name, series) in enumerate(zip(names, _series(data), strict=True)):
-        undeclared = at not in nominal and at not in orders
+    values, is_empty = np.empty((rows, width), order="F"), np.zeros(width, bool)
+    messages: dict[int, Messages] = {}
+    given = _series(data)
+
+    def learned(at: int, *, only_one_left: bool = False) -> Column | str:
+        """Fill a column of the values, or say why it is left out."""
+        name, series, undeclared = names[at], given[at], at not in nominal and at not in orders
         may_be_text = text is None and undeclared and name != schema.target
         if at in free or (may_be_text and is_free_text(name, series)):
-            texts[name] = _messages(series)
-            values[:, len(columns)] = texts[name].values
-            columns.append(Column(name, Kind.TEXT))
-            continue
+            messages[at] = _messages(series)
+            values[:, at] = messages[at].values
+            return Column(name, Kind.TEXT)
         column, encoded = learn_column(name, series, nominal=at in nominal, order=orders.get(at))
-        only_one_left = not columns and at == width - 1
         if name == schema.target and not only_one_left and same_groups(encoded, codes):
             warn(f"Left out the column {name!r}, which is the target itself. Drop it from X.")
-            left_out.append((at, name))
-            continue
+            return "target"
         if check_text and undeclared:
             check_kind(column)
         if undeclared and not only_one_left and is_identifier(column, encoded):
-            left_out.append((at, name))
-            ids.append(name)
-            continue
+            return "id"
         remedy = "Leave it out, or merge its rare levels."
         check_limit(len(column.levels), MOST_LEVELS, f"Column {name!r}", "levels", remedy)
         if check_text and undeclared:
             check_spellings(name, column.levels, "levels")
-        values[:, len(columns)] = encoded
-        columns.append(column)
-        if np.isnan(encoded[0]) and np.isnan(encoded).all():
-            empty.append(name)
-    if ids:
+        values[:, at], is_empty[at] = encoded, np.isnan(encoded[0]) and np.isnan(encoded).all()
+        return column
+
+    found = side_by_side(learned, range(width - 1), rows)
+    found.append(learned(width - 1, only_one_left=all(isinstance(each, str) for each in found)))
+    columns = {at: each for at, each in enumerate(found) if isinstance(each, Column)}
+    left_out = tuple((at, name) for at, name in enumerate(names) if at not in columns)
+    texts |= {names[at]: messages[at] for at in sorted(messages)}
+    if ids := [name for at, name in left_out if found[at] == "id"]:
         warn(
             f"Left out {listing(ids)}: nearly every row has a value of "
             "its own, like an id. To keep such a column, declare it categorical."
         )
+    empty = tuple(compress(names, is_empty))
     schema = replace(
-        schema, columns=tuple(columns), left_out=tuple(left_out), empty_columns=tuple(empty)
+        schema, columns=tuple(columns.values()), left_out=left_out, empty_columns=empty
     )
-    return finished(schema, values[:, : len(columns)])
+    return finished(schema, _closed_up(values, list(columns)))
+
+
+def _closed_up(values: Floats, kept: list[int]) -> Floats:
+    """Those columns alone, in place. None has to move for an id that comes first."""
+    for place, at in enumerate(kept, kept[0]):
+        if place != at:
+            values[:, place] = values[:, at]
+    return values[:, kept[0] : kept[0] + len(kept)]
 
 
 def _messages(cells: Any) -> "Messages":
@@ -132,8 +141,14 @@ def _messages(cells: Any) -> "Messages":
 
 def _with_contents(schema: Schema, values: Floats, rows: Array | None) -> Schema:
     """With the columns marked that are binary in these rows, and those that lack no value."""
-    finite = np.isfinite(values)  # all at once is far quicker than by column, and usually enough
-    complete = np.ones(values.shape[1], bool) if finite.all() else np.asarray(finite.all(axis=0))
+
+    def all_finite(start: int) -> Array:
+        finite = np.isfinite(values[start : start + _BLOCK])
+        # All at once is far quicker than by column, and usually enough.
+        return np.ones(values.shape[1], bool) if finite.all() else np.asarray(finite.all(axis=0))
+
+    by_block = side_by_side(all_finite, range(0, len(values), _BLOCK), len(values))
+    complete = np.asarray(np.all(by_block, axis=0))
     for index in np.flatnonzero(~complete).tolist():
         if np.isinf(values[:, index]).any():
             _finite(schema, values)

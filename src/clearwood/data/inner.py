@@ -13,9 +13,10 @@ import pandas as pd
 from clearwood.arrays import Array
 from clearwood.data.sample import Sample
 from clearwood.data.table import Table
+from clearwood.parallel import side_by_side
 
 _COMMON = 0.02  # equal rows above this share of a sample are a frequent case, not copies
-_BLOCK = 2**13  # rows, which stay in the processor's cache while each column is hashed
+_BLOCK = 2**15  # rows, which stay in the processor's cache while each column is hashed
 
 
 def inner_folds(
@@ -85,12 +86,16 @@ def are_separate(cases: Array, disputed: Array) -> Array:
 def fingerprints(table: Table) -> Array:
     """A 64-bit hash of each row's values, the same in any order of named columns."""
 
+    def of_block(start: int) -> Array:
+        values = table.values[start : start + _BLOCK]
+        hashes = np.zeros(len(values), np.uint64)
+        for index in table.schema.neutral_order.tolist():
+            hashes = _scrambled(hashes + (np.fmin(values[:, index], np.inf) + 0.0).view("u8"))
+        return hashes
+
     def build() -> Array:
-        hashes = np.zeros(len(table), np.uint64)
-        for start in range(0, len(table), _BLOCK):
-            values, own = table.values[start : start + _BLOCK], hashes[start : start + _BLOCK]
-            for index in table.schema.neutral_order.tolist():
-                own[:] = _scrambled(own + (np.fmin(values[:, index], np.inf) + 0.0).view("u8"))
+        starts = range(0, len(table), _BLOCK)
+        hashes: Array = np.concatenate(side_by_side(of_block, starts, len(table)))
         for name in sorted(table.texts):
             hashes = _scrambled(hashes + table.texts[name].keys)
         return hashes

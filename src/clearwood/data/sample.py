@@ -11,6 +11,7 @@ from clearwood.arrays import Array, Floats, Ints
 from clearwood.data.columns import binary_columns, read_column
 from clearwood.data.schema import Column, Kind, Level, Schema
 from clearwood.data.table import UNLABELLED, Table
+from clearwood.parallel import side_by_side
 
 # A level is rare, and is not named, if it has fewer cases than this and less than this share.
 _HANDFUL, _RARE_SHARE = 5, 0.02
@@ -136,10 +137,10 @@ class Sample:
         kept.
         """
         columns = list(self.table.schema.columns)
-        for index, column in enumerate(columns):
-            if column.kind is Kind.NOMINAL:
-                cases = self.level_cases(index)
-                columns[index] = with_other(column, cases, named.get(index, ()), keep_rare)
+        nominal = [index for index, column in enumerate(columns) if column.kind is Kind.NOMINAL]
+        counted = side_by_side(self.level_cases, nominal, len(self))
+        for index, cases in zip(nominal, counted, strict=True):
+            columns[index] = with_other(columns[index], cases, named.get(index, ()), keep_rare)
         return self._with_columns(columns)
 
     def level_cases(self, index: int) -> Floats:

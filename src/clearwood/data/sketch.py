@@ -18,7 +18,7 @@ from clearwood.arrays import Array, Floats
 from clearwood.data import binning
 from clearwood.data.sample import Sample
 from clearwood.kernels.sampling import add_hashes
-from clearwood.parallel import run_jobs
+from clearwood.parallel import run_jobs, side_by_side
 
 _ROWS = 2**15  # 128 for each bin
 _FEWEST_ROWS, _MOST_CELLS = 2**12, 2**22  # a wide table's sample is shorter
@@ -57,7 +57,8 @@ class Sketch:
         kept = cls(size, hashes, np.ones(len(sample)), sample.weights, {"": sample.rows}, distinct)
         kept = kept._thinned()
         rows, values = kept.values[""], sample.table.values
-        return replace(kept, values={name: values[:, at][rows] for name, at in places.items()})
+        taken = side_by_side(lambda at: values[:, at][rows], [*places.values()], len(sample))
+        return replace(kept, values=dict(zip(places, taken, strict=True)))
 
     def merged(self, other: "Sketch") -> "Sketch":
         values, distinct = {}, {}

@@ -16,7 +16,8 @@ from clearwood.kernels.impurity import ENTROPY
 from clearwood.kernels.nodes import BLEND, EACH
 from clearwood.kernels.splitting import NONE_MISSING
 from clearwood.learners.trees.grow import WEIGHTLESS, Growth, beyond_best_first
-from clearwood.learners.trees.grower import LeastLeaf, Test
+from clearwood.learners.trees.grower import LeastLeaf
+from clearwood.learners.trees.keyed import Test
 from clearwood.models.tree.model import Tree
 
 

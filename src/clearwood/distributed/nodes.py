@@ -9,7 +9,7 @@ import numpy as np
 from clearwood.arrays import Array, Floats, Ints
 from clearwood.data.binning import Bins
 from clearwood.kernels.nodes import CUTS, LEAF, NODE
-from clearwood.learners.trees.grower import Test
+from clearwood.learners.trees.keyed import Test
 from clearwood.learners.trees.thresholds import midpoints
 from clearwood.models.tree.model import Tree
 

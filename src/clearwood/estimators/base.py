@@ -23,6 +23,7 @@ from clearwood.learners.nesting import own_seed, own_setting, own_weight_kind
 from clearwood.learners.profiling import profiled
 from clearwood.models.history import FitRecord, sample_context
 from clearwood.models.model import Model
+from clearwood.parallel import on_threads
 
 Estimator = TypeVar("Estimator", bound="type[Classifier]")
 
@@ -80,8 +81,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self
         """
         learner = self._learner()
-        sample = Sample.of(self._checked(X, y, sample_weight))
-        self._adopt(profiled(learn(learner, sample, self._generator()), sample))
+        with on_threads(own_setting(self, "n_jobs")):
+            sample = Sample.of(self._checked(X, y, sample_weight))
+            self._adopt(profiled(learn(learner, sample, self._generator()), sample))
         assert self.model_.fitted_by is not None
         record = replace(self.model_.fitted_by, context=sample_context(sample, X))
         self.model_: Model = replace(self.model_, fitted_by=record)

@@ -13,6 +13,7 @@ from clearwood.errors import ClearwoodError, warn
 from clearwood.learners.settings import by_column, check_number, check_whole
 from clearwood.models.decision import cost_matrix, default_positive
 from clearwood.models.model import Model
+from clearwood.parallel import on_threads
 
 _LEAST_POOL, _Z_OF_RISK, _Z_OF_ANY_CLASS = 20, 2.0, 3.0
 
@@ -34,7 +35,8 @@ class Learner(Protocol):
 
 def learn(learner: Learner, sample: Sample, rng: np.random.Generator) -> Model:
     """Fit as if the sample's rows were the whole table. An ensemble's members skip this."""
-    model = with_words(learner, sample).fit(pooled_for(learner, sample.narrowed()), rng)
+    with on_threads(getattr(unwrapped(learner), "n_jobs", None)):
+        model = with_words(learner, sample).fit(pooled_for(learner, sample.narrowed()), rng)
     # An ensemble warns of unknown values, or refuses them, for its members. So do a tree's rules.
     policy = getattr(_innermost(learner), "unknown", None)
     if model.unknown is None and policy and (model.kind == "ensemble" or policy == "refuse"):

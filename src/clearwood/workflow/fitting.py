@@ -21,7 +21,7 @@ from clearwood.learners.names import DEFAULT, MOST_ROWS_TO_FOLD
 from clearwood.models.file import save
 from clearwood.models.model import Model
 from clearwood.models.text import name_text, percent_text
-from clearwood.parallel import meanwhile
+from clearwood.parallel import meanwhile, on_threads
 from clearwood.validation.estimates import with_estimate
 from clearwood.workflow.advising import card_advice
 from clearwood.workflow.cluster import cluster_client
@@ -176,7 +176,11 @@ def fit(
         )
     check_writable(output, data)
     check_writable(report, data, output)
-    with watching(reading) as warned, cluster_client(cluster, learning.n_jobs) as client:
+    with (
+        watching(reading) as warned,
+        cluster_client(cluster, learning.n_jobs) as client,
+        on_threads(learning.n_jobs),
+    ):
         # Read and encode. On a cluster, bagging shares out its members, and the rest the rows.
         if client is None or learner_name(learner) in ("bagging", "BaggingClassifier"):
             training = read_training(data, target, reading, how, client)
@@ -194,12 +198,12 @@ def fit(
         is_small = client is None and len(training.sample.table) <= MOST_ROWS_TO_FOLD
         how = replace(how, method=method or ("cv" if is_small else "holdout"), repeats=repeats)
         estimating = partial(_estimate, training, candidate, learning, how, asked)
-        # The default tree and its holdout have no threads of their own, so they run side by side.
-        is_serial = (candidate.name, how.method, learning.balance) == (DEFAULT, "holdout", None)
+        # Parts of the default tree's fit keep only one thread busy, so its holdout runs beside it.
+        is_early = (candidate.name, how.method, learning.balance) == (DEFAULT, "holdout", None)
         # Both would draw from a generator, in an order that the threads' timing sets.
-        is_serial &= isinstance(learning.seed, int | np.integer)
-        threads = learning.n_jobs if estimate and is_serial and client is None else None
-        with meanwhile(estimating, f"Evaluating {candidate.name}", threads) as estimated:
+        is_early &= isinstance(learning.seed, int | np.integer)
+        rows = len(training.sample) if estimate and is_early and client is None else 0
+        with meanwhile(estimating, rows, f"Evaluating {candidate.name}") as estimated:
             # Fit. The model is saved and shown at once, so that no end of the estimate can lose it.
             model = training.fit(candidate)
             if record := fit_record(learner, learning, reading, training.schema):

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -142,7 +142,10 @@ def missing_dates(spellings: Iterable[str], how: str | None) -> NDArray[np.datet
 
 def parse_format(cells: Any, date_format: str) -> NDArray[np.datetime64]:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        # Python's filters are of all threads. They stay as they are for the form that never warns.
+        with (
+            nullcontext() if date_format == "ISO8601" else warnings.catch_warnings(action="ignore")
+        ):
             times = pd.to_datetime(pd.Index(cells), format=date_format, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
         raise ClearwoodError(

@@ -28,7 +28,7 @@ from clearwood.kernels.histogram import new_counter
 from clearwood.models.binned.terms import Axis
 from clearwood.models.model import Model
 from clearwood.models.softmax import safe_log
-from clearwood.parallel import run_jobs
+from clearwood.parallel import may_share, run_jobs, side_by_side
 
 BLOCK_ROWS = 2**14  # so that a block's scores and gradients stay in the processor's cache
 _SCALINGS, _SCALED = 30, 1e-3  # the most steps for a constant, and the last one's size
@@ -162,7 +162,11 @@ class LocalSource:
 
     @cached_property
     def _by_weights(self) -> Callable[[str], tuple[Floats, Floats]]:
-        return cache(Sketch.of_sample(self.sample, self.n_jobs).value_weights)
+        sketch = Sketch.of_sample(self.sample, self.n_jobs)
+        of_column = cache(sketch.value_weights)
+        if may_share(self.count):  # each will be asked for
+            side_by_side(of_column, list(sketch.values), self.count)
+        return of_column
 
     @cached_property
     def _by_cases(self) -> Callable[[str], tuple[Floats, Floats]]:

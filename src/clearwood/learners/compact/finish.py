@@ -1,6 +1,7 @@
 """From the search's tests on bins to a tree that people read: real rows and short thresholds."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,20 @@ from clearwood.models.conditions import Condition, Interval, IsMissing, OneOf
 from clearwood.models.tree.model import Tree
 from clearwood.models.tree.node_tests import Unseen, binary_nodes
 from clearwood.models.tree.unknown import with_unseen
+from clearwood.parallel import side_by_side
+
+
+class _Reached(NamedTuple):
+    node: Subtree
+    part: Array  # places in the sample
+    searched: Array  # and in the training rows
+
+
+class _Stated(NamedTuple):
+    test: Condition | None = None
+    saw_missing: bool = False
+    unseen: Unseen | None = None
+    children: tuple[_Reached, ...] = ()
 
 
 def finished(
@@ -25,13 +40,10 @@ def finished(
     A value that no row takes to either side stops at the test.
     """
     schema, cases, codes = sample.table.schema, sample.cases, training.binned.codes
-    tests: list[Condition | None] = []
-    firsts: list[int] = []
-    searched = np.arange(0 if amounts is None else len(amounts))
-    saw_missing, unseen, queue = [], {}, [(root, np.arange(len(sample)), searched)]
-    for node, part, searched in queue:
-        test = None
-        while (fork := node.fork) and test is None:
+
+    def stated(reached: _Reached) -> _Stated:
+        node, part, searched = reached
+        while fork := node.fork:
             index = fork.test.column
             name = training.sample.table.schema.names[index]
             column = schema.columns[schema.positions[name]]
@@ -48,16 +60,26 @@ def finished(
             test, first = _test(
                 column, values, right, sample.weights.take(part), fork.right[levels]
             )
-            unseen[len(tests)] = _unseen(test, values, stops[levels])
             searched = searched[~stops[codes[index, searched]]]
             went = fork.right[codes[index, searched]]
-        tests.append(test)
-        firsts.append(len(queue))
-        saw_missing.append(test is not None and bool(np.isnan(values).any()))
-        for side in () if test is None else (first, 1 - first):
-            queue.append(
-                (node.children[side], part.compress(right == side), searched[went == side])
+            children = tuple(
+                _Reached(node.children[side], part.compress(right == side), searched[went == side])
+                for side in (first, 1 - first)
             )
+            saw_missing = bool(np.isnan(values).any())
+            return _Stated(test, saw_missing, _unseen(test, values, stops[levels]), children)
+        return _Stated()
+
+    searched = np.arange(0 if amounts is None else len(amounts))
+    queue, found = [_Reached(root, np.arange(len(sample)), searched)], list[_Stated]()
+    firsts: list[int] = []
+    while level := queue[len(found) :]:
+        for each in side_by_side(stated, level, sum(len(x.part) for x in level if x.node.fork)):
+            found.append(each)
+            firsts.append(len(queue))
+            queue += each.children
+    tests, saw_missing = [each.test for each in found], [each.saw_missing for each in found]
+    unseen = {at: each.unseen for at, each in enumerate(found) if each.unseen is not None}
     nodes, pool = binary_nodes(schema, tests, firsts, saw_missing)
     counts, rows = np.zeros((len(nodes), sample.n_classes)), np.zeros(len(nodes))
     tree = Tree(schema=schema, nodes=nodes, pool=pool, counts=counts, rows=rows)

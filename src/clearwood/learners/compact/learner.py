@@ -42,6 +42,7 @@ from clearwood.models.tree.arrays import FitLimits
 from clearwood.models.tree.model import Tree
 from clearwood.models.tree.monotone import MonotoneRisk
 from clearwood.models.unknown import Unknown, check_unknown
+from clearwood.parallel import thread_count
 
 _OVERLAP = 0.25  # classes overlap where a forest's error is over this share of the majority rule's
 _FEWEST_FOR_RISK = 40  # cases of the rarer class, without which risks cannot be told apart
@@ -82,6 +83,7 @@ class Compact:
     monotone: Monotone = None
     positive: Label = None
     unknown: Unknown = "average"
+    n_jobs: int | None = None
 
     def __post_init__(self) -> None:
         check_whole("max_leaf_nodes", self.max_leaf_nodes, 1, optional=True)
@@ -90,6 +92,7 @@ class Compact:
         check_number("min_samples_leaf", self.min_samples_leaf, 0, above=True)
         check_monotone(self.monotone)
         check_unknown(self.unknown)
+        thread_count(self.n_jobs)
 
     def fit(self, sample: Sample, rng: np.random.Generator) -> Tree:
         schema, cases = sample.table.schema, float(sample.cases.sum())

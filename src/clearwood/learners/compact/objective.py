@@ -10,7 +10,8 @@ import numpy as np
 from clearwood.arrays import Array, Bools, Floats, Ints
 from clearwood.data.binning import Binned
 from clearwood.kernels.nodes import CUTS
-from clearwood.learners.trees.grower import LeastLeaf, Test
+from clearwood.learners.trees.grower import LeastLeaf
+from clearwood.learners.trees.keyed import Test
 
 
 @dataclass(frozen=True, eq=False)

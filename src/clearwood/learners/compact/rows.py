@@ -16,6 +16,7 @@ from clearwood.data.table import Table
 from clearwood.learners.trees.grow import Growth, grow, grown_tree
 from clearwood.models.tree.model import Tree
 from clearwood.models.tree.node_tests import cuts_in_pool
+from clearwood.parallel import side_by_side
 
 _MOST_ROWS = 400_000
 _LONG = 50_000  # distinct rows, from which they need no teacher and some can be held out
@@ -125,7 +126,7 @@ def grow_long(sample: Sample, growth: Growth, rng: np.random.Generator, binned: 
     unit = 2.0 ** (np.frexp(sample.weights.sum())[1] - 50)
     sample = sample.reweighted(np.ceil(sample.weights / unit) * unit)
     grower = growth.grower(binned, rng, histograms=True)
-    growth.load(grower, sample).finish()
+    growth.load(grower, sample).finish_on_threads()
     return grown_tree(grower, sample, growth)
 
 
@@ -138,18 +139,22 @@ def _distinct(sample: Sample, rng: np.random.Generator) -> Sample:
     """Equal rows as one, so that a weight and a repeat draw the same random numbers."""
     contents = fingerprints(sample.table)[sample.rows] + sample.labels.astype(np.uint64)
     order = np.argsort(contents)
-    opens = np.flatnonzero(np.r_[True, np.diff(contents[order]) != 0])
-    rows, labels = sample.rows[order[opens]], sample.labels[order[opens]]
-    weights = np.add.reduceat(sample.weights[order], opens)
-    cases = np.add.reduceat(cases_of(sample)[order], opens)
+    by_row = contents, sample.rows, sample.labels, sample.weights, cases_of(sample)
+    contents, rows, labels, weights, cases = side_by_side(
+        lambda x: x.take(order), by_row, len(order)
+    )
+    if (repeats := contents[1:] == contents[:-1]).any():
+        opens = np.flatnonzero(np.r_[True, ~repeats])
+        rows, labels = rows.take(opens), labels.take(opens)
+        weights, cases = np.add.reduceat(weights, opens), np.add.reduceat(cases, opens)
     if len(rows) > _MOST_ROWS:
         # Half of the room is shared equally among the classes, so that a rare one keeps its rows.
         totals = sample.class_totals
-        shares = weights / totals.sum() + weights / totals[labels] / np.count_nonzero(totals)
+        shares = weights / totals.sum() + weights / totals.take(labels) / np.count_nonzero(totals)
         chances = (shares * _MOST_ROWS / 2).clip(max=1)
-        kept = rng.random(len(rows)) < chances
-        rows, labels, cases = rows[kept], labels[kept], cases[kept]
-        weights = (weights / chances)[kept]
+        kept = np.flatnonzero(rng.random(len(rows)) < chances)
+        rows, labels, cases = rows.take(kept), labels.take(kept), cases.take(kept)
+        weights = weights.take(kept) / chances.take(kept)
     table = Table(*_cut(sample.table, rows, sample.schema.neutral_order), labels, cases)
     return Sample(table, table.all_rows, weights)
 
@@ -158,13 +163,18 @@ def _cut(table: Table, rows: Array, columns: Array) -> tuple[Schema, Floats]:
     """Some rows and columns. Each column's values lie together, and are copied only once."""
     chosen = tuple(table.schema.columns[index] for index in columns)
     values, rows = np.empty((len(rows), len(columns)), order="F"), rows.astype(np.intp)
+
+    def copy_column(place: int) -> None:
+        table.values[:, columns[place]].take(rows, out=values[:, place], mode="clip")
+
+    def copy_rows(start: int) -> None:
+        part = slice(start, start + _ROWS_AT_ONCE)
+        values[part] = table.values[rows[part]][:, columns]
+
     if table.values.flags.f_contiguous:
-        for place, index in enumerate(columns):
-            table.values[:, index].take(rows, out=values[:, place], mode="clip")
+        side_by_side(copy_column, range(len(columns)), len(rows))
     else:
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            part = slice(start, start + _ROWS_AT_ONCE)
-            values[part] = table.values[rows[part]][:, columns]
+        side_by_side(copy_rows, range(0, len(rows), _ROWS_AT_ONCE), len(rows))
     return replace(table.schema, columns=chosen, named=False, left_out=()), values
 
 
@@ -233,11 +243,12 @@ def _edges(sample: Sample, rng: np.random.Generator) -> Edges:
     """
     is_long = len(sample) > _LONG
     found_in = _ample_values if is_long else distinct
-    values = {
-        index: found_in(sample.table.values[:, index], sample.weights)
-        for index, column in enumerate(sample.table.schema.columns)
-        if column.kind is not Kind.NOMINAL
-    }
+    table = sample.table
+    ordered = [at for at, each in enumerate(table.schema.columns) if each.kind is not Kind.NOMINAL]
+    read = side_by_side(
+        lambda at: found_in(table.values[:, at], sample.weights), ordered, len(table)
+    )
+    values = dict(zip(ordered, read, strict=True))
     edges = {index: found[:-1] for index, (found, _) in values.items()}
     many = [index for index in edges if len(edges[index]) >= _QUANTILES + _PILOT_CUTS]
     even = {index: quantile_edges(*values[index], _QUANTILES) for index in many}

@@ -8,7 +8,9 @@ References
   223-250.
 """
 
+import threading
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +24,7 @@ from clearwood.kernels.splitting import BY_CUT, BY_PENALISED_SUBSET, BY_SUBSET, 
 from clearwood.learners.compact.objective import Fork, Objective, Subtree
 from clearwood.learners.trees.grower import Grower
 from clearwood.models.impurity import gini
-from clearwood.parallel import checkpoint
+from clearwood.parallel import checkpoint, meanwhile
 
 DEEPEST = 24
 # Greedy growth stops at a fall in Gini impurity of this share of a leaf's penalty.
@@ -121,19 +123,22 @@ def _swept(
     if node.fork is None:
         return node
     (left, right), parts = node.children, objective.parts(node.fork, rows)
-    left = _swept(objective, move, left, parts[0], penalties[right.leaves :], depth - 1)
-    right = _swept(objective, move, right, parts[1], penalties[left.leaves :], depth - 1)
+    sweep_right = partial(_swept, objective, move, right, parts[1], depth=depth - 1)
+    # The left side seldom changes its size, so an idle thread starts on the right as if it had not.
+    with meanwhile(partial(sweep_right, penalties[left.leaves :]), min(map(len, parts))) as swept:
+        before = left.leaves
+        left = _swept(objective, move, left, parts[0], penalties[right.leaves :], depth - 1)
+        if left.leaves == before:
+            right = swept()
+    if left.leaves != before:
+        right = sweep_right(penalties[left.leaves :])
     return objective.joined(node.fork, left, right, counts=node.counts)
 
 
-class LocalMoves:
-    """Two ways to better a subtree."""
+class _Growers(threading.local):
+    """Each thread has its own: one for subtrees, and one to sort rows between two of them."""
 
-    def __init__(
-        self, objective: Objective, leaf_penalty: float, case_weight: float, effort: Effort
-    ) -> None:
-        self.objective, self.effort = objective, effort
-        self.leaf_penalty = leaf_penalty  # roughly that of one more leaf; it bounds growth
+    def __init__(self, objective: Objective, case_weight: float) -> None:
         nominal = objective.binned.bins.schema.kinds == Kind.NOMINAL.value
         policy = SplitPolicy(
             ratio=False,
@@ -145,19 +150,30 @@ class LocalMoves:
             free_levels=2,
             positive=objective.positive,
         )
-        self._grower = Grower(
+        self.grower = Grower(
             objective.binned,
             np.where(nominal, BY_PENALISED_SUBSET, BY_CUT).astype(np.int32),
             policy,
             histograms=True,
             directions=objective.directions,
         )
-        self._sorter = Grower(
+        self.sorter = Grower(
             objective.binned,
             np.where(nominal, BY_SUBSET, BY_CUT).astype(np.int32),
             policy._replace(all_classes=2, positive=0),
             histograms=True,
         )
+
+
+class LocalMoves:
+    """Two ways to better a subtree."""
+
+    def __init__(
+        self, objective: Objective, leaf_penalty: float, case_weight: float, effort: Effort
+    ) -> None:
+        self.objective, self.effort = objective, effort
+        self.leaf_penalty = leaf_penalty  # roughly that of one more leaf; it bounds growth
+        self._own = _Growers(objective, case_weight)
 
     def regrown(
         self, node: Subtree, rows: Ints, penalties: Floats, depth: int, candidates: int = 0
@@ -165,7 +181,7 @@ class LocalMoves:
         """Look ahead: judge each of a few first tests by the pruned greedy tree under it."""
         if len(penalties) == 1 or depth == 0 or node.penalised(penalties) <= penalties[1]:
             return node
-        objective, grower = self.objective, self._grower
+        objective, grower = self.objective, self._own.grower
         limits = _any(GINI)._replace(min_weight=max(objective.min_weight, 0.5))
         labels, weights = objective.labels.take(rows), objective.weights.take(rows)
         grower.load(rows, labels, weights, limits, objective.least)
@@ -189,7 +205,7 @@ class LocalMoves:
             for barred in ([], stopping)[: 1 + bool(stopping)]:
                 grower.restart(limits, barred)
                 grower.impose(fork.test)
-                grower.finish()
+                grower.finish_on_threads()
                 nodes = grower.tree.nodes[: grower.size]
                 losses = objective.losses(grower.tree.counts[: len(nodes)])
                 best, leaves = best_pruning(nodes, losses, objective.test_penalties, penalties)
@@ -223,7 +239,7 @@ class LocalMoves:
 
     def _first_forks(self, node: Subtree, count: int, least: float) -> list[Fork]:
         """The best tests on a few columns, and those that the heaviest nodes below now make."""
-        forks = self._best_forks(self._grower, count, np.zeros(1), least)
+        forks = self._best_forks(self._own.grower, count, np.zeros(1), least)
         below = list(node.children)
         for each in below:
             below += each.children
@@ -236,10 +252,12 @@ class LocalMoves:
         """The test that best parts rows that lean one way from those that lean the other."""
         caring = np.flatnonzero(leaning)
         sides, weights = (leaning[caring] < 0).astype(np.int32), np.abs(leaning[caring])
-        self._sorter.load(
+        self._own.sorter.load(
             rows[caring], sides, weights, _any(ERROR)._replace(gain=weights.sum() / 1e9)
         )
-        return next(iter(self._best_forks(self._sorter, 1, self.objective.test_penalties)), None)
+        return next(
+            iter(self._best_forks(self._own.sorter, 1, self.objective.test_penalties)), None
+        )
 
     def _best_forks(
         self, grower: Grower, count: int, charged: Floats, least: float = -np.inf
@@ -262,7 +280,7 @@ class LocalMoves:
 
     def _pruned(self, index: int, losses: Floats, leaves: Ints) -> Subtree:
         """The grower's subtree at ``index``, with as many leaves as were chosen for it."""
-        grower = self._grower
+        grower = self._own.grower
         if leaves[index] == 1:
             return Subtree(grower.tree.counts[index].copy(), losses[index])
         first = grower.tree.nodes["first"].item(index)

@@ -98,7 +98,8 @@ def _alphas(tree: Tree, losses: Floats) -> Floats:
 
 def _strongest(alphas: Floats, count: int) -> Bools:
     """By node, whether it is among at least so many tests that are pruned last."""
-    return np.asarray(alphas >= max(np.sort(alphas)[-count:][0], 0))
+    place = max(len(alphas) - count, 0)
+    return np.asarray(alphas >= max(np.partition(alphas, place)[place], 0))
 
 
 def _best_leaves(tree: Tree, losses: Floats, alphas: Floats, most: int) -> Array:

@@ -54,7 +54,7 @@ class Forest:
         plain = weighs_cases(sample) and sample.costs is None and not self.balanced
         growth = replace(growth, weights_are_cases=plain)
         bins = self.max_bins
-        binned = None if bins is None else Binned.by_quantiles(sample, bins, self.n_jobs)
+        binned = None if bins is None else Binned.by_quantiles(sample, bins)
         model = self._bagging(TreeLearner(growth, binned=binned)).fit(sample, rng)
         return replace(model, method="Random forest")
 

@@ -10,7 +10,8 @@ from clearwood.data.table import Table
 from clearwood.kernels.directions import Terms, best_cut
 from clearwood.kernels.grower import Limits
 from clearwood.kernels.nodes import LINEAR
-from clearwood.learners.trees.grower import OpenNode, Test
+from clearwood.learners.trees.grower import OpenNode
+from clearwood.learners.trees.keyed import Test
 from clearwood.learners.trees.thresholds import shortest_decimal
 
 _MOST_DIGITS = 3

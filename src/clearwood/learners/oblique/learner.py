@@ -24,7 +24,7 @@ from clearwood.learners.oblique.decimals import LinearCut, NodeRows, linear_test
 from clearwood.learners.settings import check_number, check_whole
 from clearwood.learners.trees.complexity import cross_validated_alpha, prune_at
 from clearwood.learners.trees.grow import Growth, grow, grown_tree
-from clearwood.learners.trees.grower import Test
+from clearwood.learners.trees.keyed import Test
 from clearwood.models.impurity import entropy
 from clearwood.models.tree.model import Tree
 

@@ -4,8 +4,9 @@ The kernel checks no index, so the sizes of its arrays are all set here.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from copy import copy, deepcopy
+from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -17,13 +18,14 @@ from clearwood.kernels.grower import OPEN_NODE, USED, GrowingTree, Limits
 from clearwood.kernels.histogram import add_node, new_counter
 from clearwood.kernels.lanes import new_lanes
 from clearwood.kernels.leaf_cases import LeafCases
-from clearwood.kernels.nodes import CUTS, EACH, NODE, SUBSET
+from clearwood.kernels.nodes import CUTS, NODE
 from clearwood.kernels.partition import Buffers, RowStack
 from clearwood.kernels.scans import NO_GAIN
 from clearwood.kernels.search import Columns, Exact, Search
 from clearwood.kernels.sorting import narrow_list
 from clearwood.kernels.splitting import BY_CUT, BY_CUTS, BY_LEVEL, SplitPolicy, new_column_counts
-from clearwood.parallel import checkpoint
+from clearwood.learners.trees.keyed import Test
+from clearwood.parallel import checkpoint, has_idle_thread, may_share, meanwhile
 
 _FIRST_OPEN = 64  # room for open nodes
 _ARRAYS = {
@@ -31,40 +33,6 @@ _ARRAYS = {
     grower.POOL: ("pool", "uppers"),
     grower.OPEN: ("open", "constant", "histograms"),
 }
-
-
-@dataclass(frozen=True)
-class Test:
-    """A node's test, on keys. :mod:`clearwood.kernels.nodes` describes each kind."""
-
-    __test__ = False  # pytest must not collect it
-
-    kind: int
-    column: int
-    marks: tuple[float, ...]  # its part of the pool
-    uppers: tuple[int, ...]  # for cuts: the lowest key above each
-    missing: int  # a branch, BLEND, or NONE_MISSING until the test is applied
-    ways: int = 2
-    gain: float = 0.0
-    saw_missing: bool = False  # found out when the test is applied, unless it is linear
-
-    def record(self, first: int, start: int) -> tuple[int, ...]:
-        """As a NODE whose children begin at ``first``, and its part of the pool at ``start``."""
-        place = start, start + len(self.marks)
-        return self.column, first, self.ways, self.missing, *place, self.kind, self.saw_missing
-
-    def branches(self, lines: int) -> Array:
-        """The branch of each of the column's codes."""
-        keys = np.arange(-1, lines - 1)
-        if self.kind == CUTS:
-            branches = np.searchsorted(self.marks, keys)
-        elif self.kind == EACH:
-            branches = keys
-        else:
-            branches = np.full(lines, int(self.kind == SUBSET))
-            branches[np.array(self.marks, np.intp) + 1] = 0
-        branches[0] = self.missing
-        return branches
 
 
 class OpenNode(NamedTuple):
@@ -239,6 +207,57 @@ class Grower:
 
     def finish(self) -> None:
         self._run(0, halt=False)
+
+    def finish_on_threads(self, floor: int = 0) -> None:
+        """As `finish`, for a tree that draws no columns and whose weights add up exactly.
+
+        An idle thread takes the open node that would come last, so nodes are numbered alike.
+        """
+        if not may_share(self._size) or self._least:  # whose cases round by the order of the rows
+            self._run(floor, halt=False)
+            return
+        while (waiting := self.tree.used.item()[2]) > floor:
+            index, start, stop, depth, _ = self.tree.open.item(floor)
+            if waiting > floor + 1 and has_idle_thread(stop - start):
+                rows = RowStack(*(part[start:stop] for part in self._stack))
+                work = partial(self._new()._grown, rows, depth, self.tree.constant[floor].copy())
+                with meanwhile(work, stop - start) as branch:
+                    self.finish_on_threads(floor + 1)
+                    self._graft(index, branch())
+            elif may_share(len(self.node.rows)):
+                self._run(floor, halt=True)
+            else:
+                self.finish_branch()
+
+    def _new(self) -> Self:
+        """With the same settings, and scratch space of its own."""
+        new = copy(self)
+        new._search, new._classes = deepcopy((self._search, self._classes))
+        del new.tree
+        return new
+
+    def _grown(self, rows: RowStack, depth: int, barred: Bools) -> Self:
+        self.load(*rows, self.limits._replace(depth=self.limits.depth - depth))
+        self.restart(self.limits, barred)
+        self.finish_on_threads()
+        return self
+
+    def _graft(self, index: int, branch: Self) -> None:
+        """Close the next open node, which is at ``index``, with another grower's finished tree."""
+        (size, pool, waiting, _), (added, marks, *_) = (x.tree.used.item() for x in (self, branch))
+        if size + added > len(self.tree.nodes):
+            self._enlarge(grower.NODES, size + added)
+        if pool + marks > len(self.tree.pool):
+            self._enlarge(grower.POOL, pool + marks)
+        tree, nodes = self.tree, branch.tree.nodes[:added]
+        for field, shift in ("first", size - 1), ("start", pool), ("stop", pool):
+            nodes[field][nodes["branches"] > 0] += shift
+        for name in _ARRAYS[grower.NODES]:
+            own, new = getattr(tree, name), getattr(branch.tree, name)
+            own[index], own[size : size + added - 1] = new[0], new[1:added]
+        for name in _ARRAYS[grower.POOL]:
+            getattr(tree, name)[pool : pool + marks] = getattr(branch.tree, name)[:marks]
+        tree.used[0] = size + added - 1, pool + marks, waiting - 1, False
 
     @property
     def size(self) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
@@ -19,7 +19,9 @@ from clearwood.models.decision import FREE, OWN_VOTE, Decision, overrule
 from clearwood.models.model import Model
 from clearwood.models.tree.monotone import MonotoneRisk
 from clearwood.models.tree.node_tests import Unseen, branch_conditions, cuts_in_pool
+from clearwood.parallel import may_share, side_by_side
 
+_PARTS = 8  # the most threads that share many rows
 if TYPE_CHECKING:
     from clearwood.models.tree.unknown import SpelledOut
 
@@ -337,10 +339,19 @@ class TreeArrays(Model):
         if self.unseen:
             leaves, none = self.plain._route(table, rows)
             return self.spelled_out.origins.take(leaves), none
+        if may_share(len(rows)):
+            parts = side_by_side(
+                partial(self._walk, table), np.array_split(rows, _PARTS), len(rows)
+            )
+            ends, blended = np.concatenate([own for own, _ in parts]), any(x for _, x in parts)
+        else:
+            ends, blended = self._walk(table, rows)
+        return ends, np.flatnonzero(~self.is_leaf[ends]) if blended else np.empty(0, np.intp)
+
+    def _walk(self, table: Table, rows: Ints) -> tuple[Ints, bool]:
         ends = np.empty(len(rows) + routing.SPARE_ENDS, np.int32)
         blended = routing.route(self.nodes, *self._steps, self.pool, table.cells, rows, ends)
-        ends = ends[: len(rows)]
-        return ends, np.flatnonzero(~self.is_leaf[ends]) if blended else np.empty(0, np.intp)
+        return ends[: len(rows)], bool(blended)
 
     def _blend(
         self, table: Table, rows: Ints, by_node: Floats, by_row: Floats, *, to_rows: bool
