@@ -2,7 +2,8 @@
 
 python -m benchmarks.threads [ROWS]
 
-The default tree has no threads of its own. Its command makes the estimate beside the fit.
+The tables are an array of numbers and the mixed frame of `benchmarks.files`. The command reads that
+frame from a file, and also pays for its imports and its estimate.
 """
 
 import sys
@@ -18,6 +19,11 @@ from benchmarks import files
 from benchmarks.timing import Race, best_of_turns, show_ratio
 
 ROWS = 1_000_000
+KINDS = {
+    "card": cw.ScorecardClassifier,
+    "additive model": cw.AdditiveClassifier,
+    "default tree": cw.CompactTreeClassifier,
+}
 
 
 def race(work, two, one):
@@ -26,15 +32,22 @@ def race(work, two, one):
     return Race(f"Two threads, {work}", ours, "one thread", theirs)
 
 
+def tables(rows):
+    yield "numbers", *make_classification(rows, 30, n_informative=15, flip_y=0.05, random_state=0)
+    frame = files.mixed(rows)
+    yield "mixed", frame, frame.pop("outcome")
+
+
 def headlines(rows=ROWS):
-    X, y = make_classification(rows, 30, n_informative=15, flip_y=0.05, random_state=0)
-    for work, kind in ("card", cw.ScorecardClassifier), ("additive model", cw.AdditiveClassifier):
-        kind().fit(X[:2000], y[:2000])  # loads the kernels
-        yield race(work, *(partial(kind(n_jobs=threads).fit, X, y) for threads in (2, 1)))
+    for table, X, y in tables(rows):
+        for work, kind in KINDS.items():
+            kind().fit(X[: files.ENOUGH_FOR_EVERY_KERNEL], y[: files.ENOUGH_FOR_EVERY_KERNEL])
+            fits = (partial(kind(n_jobs=threads).fit, X, y) for threads in (2, 1))
+            yield race(f"{work}, {table}", *fits)
     with tempfile.TemporaryDirectory() as folder:
         files.fit(files.write_table(folder, files.ENOUGH_FOR_EVERY_KERNEL))
         fit = partial(files.command, "fit", files.write_table(folder, rows), "--target", "outcome")
-        yield race("default tree", *(partial(fit, "--jobs", threads) for threads in (2, 1)))
+        yield race("clearwood fit", *(partial(fit, "--jobs", threads) for threads in (2, 1)))
 
 
 if __name__ == "__main__":

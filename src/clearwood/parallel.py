@@ -105,7 +105,7 @@ def run_jobs(
             return _on_dask(executor, function, shared, jobs, advance)
         if executor is not None:
             return _collect([executor.submit(function, shared, job) for job in jobs], advance)
-        if threads == 1 or _stops.get():  # a job's own jobs stay on its thread
+        if threads == 1 or len(jobs) == 1 or _stops.get():  # a job's own jobs stay on its thread
             results = []
             for job in jobs:
                 checkpoint()

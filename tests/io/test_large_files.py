@@ -16,6 +16,7 @@ from clearwood.data.text.long_columns import Decimals, Repeats, _read, long_cell
 from clearwood.errors import ClearwoodError
 from clearwood.io import ReadOptions, delimited, read_file
 from clearwood.io.splitting import split
+from clearwood.parallel import on_threads
 
 COLUMNS = {
     "counts": lambda rng: str(rng.randrange(-9, 10**5)),
@@ -41,6 +42,7 @@ def outcome(path, options):
     return columns, reading.notes, reading.warnings, reading.conventions
 
 
+@pytest.mark.usefixtures("short_is_long")
 @pytest.mark.parametrize(("seed", "late"), list(enumerate(LATE_CELLS + LATE_LINES)))
 def test_a_late_surprise_is_read_as_in_a_small_file(write, monkeypatch, seed, late):
     rng, text = random.Random(seed), io.StringIO()
@@ -55,6 +57,18 @@ def test_a_late_surprise_is_read_as_in_a_small_file(write, monkeypatch, seed, la
     monkeypatch.setattr(delimited, "_CELL_LENGTH", 1)
     monkeypatch.setattr(delimited, "_CELLS_AT_ONCE", 1)
     assert outcome(path, options) == expected
+    with on_threads(3):
+        assert outcome(path, options) == expected
+
+
+@pytest.mark.usefixtures("short_is_long")
+def test_threads_that_read_ahead_report_the_first_fault(tmp_path, monkeypatch):
+    path, row = tmp_path / "faults.csv", b"1234567,1234567\n"
+    path.write_bytes(b"a,b\n" + row * 900 + b"1,2,3\n" + row * 3000 + b"\xff,1\n")
+    monkeypatch.setattr(delimited, "_LARGE", 0)
+    monkeypatch.setattr(delimited, "_CELLS_AT_ONCE", 600)
+    with on_threads(2):
+        assert outcome(path, ReadOptions(encoding="utf-8")).startswith("Line 902 ")
 
 
 def test_decimals_are_the_nearest_floats():
@@ -104,7 +118,7 @@ def test_cells_and_lines_are_those_that_the_csv_module_finds():
     for row in rows:
         starts.append(5 + text.getvalue().count("\n"))
         csv.writer(text, lineterminator="\n").writerow(row)
-    part, following = split(",", '"', 3, text.getvalue(), 5)
+    part, following = split(",", '"', 3, text.getvalue())
     part.table.validate(full=True)
     assert [[cell or "" for cell in row.values()] for row in part.table.to_pylist()] == rows
-    assert (part.lines.tolist(), following) == (starts, 5 + text.getvalue().count("\n"))
+    assert ((5 + part.lines).tolist(), following) == (starts, text.getvalue().count("\n"))

@@ -21,9 +21,11 @@ from clearwood.io import layout
 from clearwood.io.opening import not_text, open_text
 from clearwood.io.options import SEPARATORS
 from clearwood.io.source import Block, Source
+from clearwood.parallel import may_share, side_by_side
 
 _CELLS_AT_ONCE = 250_000
 _CELL_LENGTH = 8  # about; it only sets how much text is read at once
+_PIECES_AT_ONCE = 4  # that threads share
 _LARGE = 2**24  # bytes
 _LONGEST_CELL = 2**24
 _UNCLOSED = "a quotation mark that does not close"
@@ -31,7 +33,8 @@ _RUNS_ON = "a quotation mark that is followed by a space or text, not by the sep
 _ALIGNED = re.compile(r"\d\.?  +-?[\d.]+ +-?[\d.]")
 _ASCII_SEPARATOR = "\x1f"  # Arrow takes only one byte for a separator
 
-Splitter = Callable[[str, int], tuple[layout.Part, int] | None]
+Split = tuple[layout.Part, int] | None
+Splitter = Callable[[str], Split]
 
 
 @dataclass(frozen=True)
@@ -137,10 +140,14 @@ def _parts(
     well_quoted = dialect.pattern(r'(?>[^"]*+(?:(?<![^,\n])QUOTED(?![^,\n])|(?<=[^,\n])"))*+[^"]*+')
     closed = dialect.pattern("QUOTED").match
     split = _splitter(source, dialect, width)
-    while piece := start + (more := text.read(rows * width * _CELL_LENGTH) + text.readline()):
-        if split and (regular := split(piece, line)):
-            (part, line), start = regular, ""
-            yield part
+    pieces, start = _pieces(start, text, rows, width, split), ""
+    for more, regular in pieces:
+        if not (piece := start + more):
+            break
+        if regular := split(piece) if split and start else regular:
+            (part, lines), start = regular, ""
+            yield part._replace(lines=line + part.lines)
+            line += lines
             continue
         piece, start = _unpadded(dialect, piece), ""
         if dialect.quote in piece and (end := _length(well_quoted, piece)) < len(piece):
@@ -152,6 +159,25 @@ def _parts(
             continue
         part, line = _parsed(dialect, width, piece, line)
         yield part
+
+
+def _pieces(
+    start: str, text: TextIO, rows: int, width: int, split: Splitter | None
+) -> Iterator[tuple[str, Split]]:
+    """Whole lines, with what ``split`` makes of them. Past the end, they are empty."""
+    count = _PIECES_AT_ONCE if split and may_share(rows * width) else 1
+    while True:
+        pieces, failure = [], None
+        try:
+            for _ in range(count):
+                pieces.append(start + text.read(rows * width * _CELL_LENGTH) + text.readline())
+                start = ""
+        except Exception as error:  # it waits its turn, behind any fault in the lines before it
+            failure = error
+        found = side_by_side(split or (lambda _: None), pieces, rows * width)
+        yield from zip(pieces, found, strict=True)
+        if failure:
+            raise failure
 
 
 def _splitter(source: Source, dialect: Dialect, width: int) -> Splitter | None:

@@ -34,11 +34,10 @@ class TypeInference:
 
     def __init__(self, source: Source, target: str | None, unused: Collection[str] = ()) -> None:
         """``unused`` names the columns of a model in which nothing needs to be readable."""
-        self._source = source
+        self._source, self._unused = source, unused
         self.target = target
         self.typed: frozenset[str] = frozenset()  # inferred, though the model lacks them
         self._schema = schema = source.schema
-        self._unused = unused
         self._known = {c.name: c for c in schema.as_given().columns} if schema else {}
         self._finders: dict[str, levels.Finder] = {}
         self._respelled: set[str] = set()  # the columns for which that has been said
@@ -48,9 +47,10 @@ class TypeInference:
     def frame(self, block: Block) -> pd.DataFrame:
         if not self._positions:
             self._start(block)
-        self._lines = block.lines
-        columns = {n: self._column(n, block.columns[p]) for n, p in self._positions.items()}
-        frame, source = pd.DataFrame(columns, copy=False), self._source
+        self._lines, source = block.lines, self._source
+        read = source.as_cells([block.columns[p] for p in self._positions.values()])
+        columns = {name: self._column(name, next(read)) for name in self._positions}
+        frame = pd.DataFrame(columns, copy=False)
         for name, known in self._known.items():
             if known.kind is Kind.NUMERIC and name in columns and name not in self._unused:
                 checks.check_finite(source, name, columns[name], block.lines)
@@ -117,7 +117,7 @@ class TypeInference:
             if column.dtype.kind == "f":
                 self._notation.marks[name] = "."
             written = levels.spelled_cells(column)
-        elif self._is_free_text(name, written := self._source.cells(column)):
+        elif self._is_free_text(name, written := column):
             # NA or 123 is a message too.
             return written.without(_missing_cells(frozenset(), True)).array.to_pandas()
         cells = written.stripped()

@@ -1,6 +1,6 @@
 """What every format's reader is given, and what it hands back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,9 @@ from clearwood.data.text.levels import Finder, tidy
 from clearwood.errors import listing
 from clearwood.io.missing import Missing
 from clearwood.io.options import ReadOptions
+from clearwood.parallel import may_share, side_by_side
 
+_COLUMNS_AT_ONCE = 4
 _BATCH_CELLS = 4_000_000  # so that a wide table's batches are no larger than a narrow one's
 
 
@@ -82,6 +84,17 @@ class Source:
         if (name := self._find_name(name)) in schema.positions:
             return schema.columns[schema.positions[name]]
         return Column(name, Kind.NOMINAL, schema.classes) if name == schema.target else None
+
+    def as_cells(self, columns: Sequence[Any]) -> Iterator[Cells | pd.Series]:
+        """A block's columns, with `Cells` for text. Threads examine a few at a time."""
+
+        def examined(column: Any) -> Cells | pd.Series:
+            return column if isinstance(column, pd.Series) else self.cells(column)
+
+        rows = max(map(len, columns), default=0)
+        step = _COLUMNS_AT_ONCE if may_share(rows) else 1
+        for start in range(0, len(columns), step):
+            yield from side_by_side(examined, columns[start : start + step], rows)
 
     def rows_at_once(self, width: int) -> int | None:
         return self.batch_rows and max(1, min(self.batch_rows, _BATCH_CELLS // width))

@@ -9,8 +9,8 @@ from clearwood.kernels.delimited import COPIED, SCANNED, copy_cells, find_cells
 _MOST_BYTES = 2**30  # so that every place fits in 32 bits
 
 
-def split(separator: str, quote: str, width: int, text: str, line: int) -> tuple[Part, int] | None:
-    """The rows in ``text``, which starts at ``line``, and the line that follows it.
+def split(separator: str, quote: str, width: int, text: str) -> tuple[Part, int] | None:
+    """The rows in ``text``, whose first line is 0, and the number of its lines.
 
     None unless every row has ``width`` cells, and quotes only enclose whole ones.
     """
@@ -33,4 +33,4 @@ def split(separator: str, quote: str, width: int, text: str, line: int) -> tuple
         for valid, own in zip(filled, offsets, strict=True)
     ]
     table = pa.Table.from_arrays(columns, list(map(str, range(width))))
-    return Part(table, line + lines[:rows].astype(np.int64), []), line + int(lines[rows])
+    return Part(table, lines[:rows].astype(np.int64), []), int(lines[rows])

@@ -11,6 +11,7 @@ from clearwood.evaluation import Comparison, Evaluation, Sizes
 from clearwood.evaluation.candidates import Candidate
 from clearwood.evaluation.experiment import ALPHA, Options
 from clearwood.learners.names import DEFAULT, USUAL
+from clearwood.parallel import on_threads
 from clearwood.workflow.cluster import cluster_client
 from clearwood.workflow.learners import learner_name, make_candidate, shared_out
 from clearwood.workflow.options import (
@@ -163,7 +164,11 @@ def _study(
     reading, learning, how = grouped(given, TableOptions, LearnOptions, EstimateOptions)
     reading = with_declarations(reading, learners)
     check_writable(how.report, data, how.test)
-    with watching(reading) as warned, cluster_client(how.cluster, learning.n_jobs) as client:
+    with (
+        watching(reading) as warned,
+        cluster_client(how.cluster, learning.n_jobs) as client,
+        on_threads(learning.n_jobs),
+    ):
         training = None
         if client is not None and partitions and is_path(data):
             from clearwood.workflow import partitioned
