@@ -12,6 +12,7 @@ from clearwood.data.binning import Binned
 from clearwood.kernels.nodes import CUTS
 from clearwood.learners.trees.grower import LeastLeaf
 from clearwood.learners.trees.keyed import Test
+from clearwood.parallel import side_by_side
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,7 +171,8 @@ class Objective:
         parts = self.parts(node.fork, rows)
         if not all(map(len, parts)):
             return self.recounted(node.children[not len(parts[0])], rows)
-        left, right = map(self.recounted, node.children, parts)
+        sides = [*zip(node.children, parts, strict=True)]
+        left, right = side_by_side(lambda side: self.recounted(*side), sides, min(map(len, parts)))
         return self.joined(node.fork, left, right, counts=self.counts(rows) if self.stops else None)
 
     def row_losses(self, node: Subtree, rows: Ints) -> Floats:

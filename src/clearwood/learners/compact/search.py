@@ -24,7 +24,7 @@ from clearwood.kernels.splitting import BY_CUT, BY_PENALISED_SUBSET, BY_SUBSET, 
 from clearwood.learners.compact.objective import Fork, Objective, Subtree
 from clearwood.learners.trees.grower import Grower
 from clearwood.models.impurity import gini
-from clearwood.parallel import checkpoint, meanwhile
+from clearwood.parallel import checkpoint, meanwhile, side_by_side
 
 DEEPEST = 24
 # Greedy growth stops at a fall in Gini impurity of this share of a leaf's penalty.
@@ -223,7 +223,7 @@ class LocalMoves:
         if node.fork is None:
             return node
         objective, charged = self.objective, self.objective.test_penalties
-        lost = [objective.row_losses(child, rows) for child in node.children]
+        lost = side_by_side(partial(objective.row_losses, rows=rows), node.children, len(rows))
         found = _replacements(objective, node, rows, penalties, lost)
         leaning = np.rint(lost[1] - lost[0])
         if fork := self._best_sorter(rows, leaning):

@@ -224,6 +224,9 @@ class Grower:
                 with meanwhile(work, stop - start) as branch:
                     self.finish_on_threads(floor + 1)
                     self._graft(index, branch())
+            elif waiting > floor + 1 and not may_share(stop - start):
+                self.finish_on_threads(floor + 1)  # among which there may be a larger one
+                self.finish_branch()
             elif may_share(len(self.node.rows)):
                 self._run(floor, halt=True)
             else:
