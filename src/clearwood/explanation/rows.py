@@ -56,7 +56,8 @@ def explain(model: Any, X: Any, *, fixed: str | Iterable[str] | None = None) -> 
     # A copy, since the parts are worked out later and the table may be the user's own array.
     given = Table(given.schema, given.values.copy(), texts=given.texts)
     table = given.under(model.schema)
-    batch = _Batch(model, table, given, *model.classify(table), _positions(model, fixed))
+    probabilities, codes = model.classify(table)
+    batch = _Batch(model, table, given, probabilities, codes, _positions(model, fixed))
     return [Explanation(batch, row) for row in range(len(table))]
 
 

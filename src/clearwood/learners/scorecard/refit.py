@@ -61,8 +61,8 @@ def refit(
         from clearwood.learners.words.refit import refitted_with_words
 
         again = partial(refit, bins=bins, trial=trial)
-        words = refitted_with_words(model, sample, [*(add or ())], [*(drop or ())], bins, again)
-        return cast(Binned, words)
+        names = [*(add or ())], [*(drop or ())]
+        return refitted_with_words(model, sample, *names, bins, again)  # type: ignore[return-value]
     changes = Changes.of(model, sample, bins, add, drop)
     totals = changes.sample.class_totals
     if np.count_nonzero(totals) < 2 or (model.positive is not None and not totals[model.positive]):
