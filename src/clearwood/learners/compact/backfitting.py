@@ -25,7 +25,7 @@ from clearwood.learners.additive.rows import CellGrid
 from clearwood.models.binned.terms import Axis
 from clearwood.parallel import checkpoint
 
-_MOST_SWEEPS, _CONVERGED = 8, 0.01  # the last sweep saves under this share of the log loss
+_MOST_SWEEPS, _CONVERGED = 8, 0.003  # the last sweep saves under this share of the log loss
 _SEGMENTS = 24  # of a number's curve
 _LONGEST_STEP = 3.0  # in log odds: further than this, one Newton step is unreliable
 _DRIFT = 1.0  # the scores may move so far before the derivatives are computed again
@@ -40,7 +40,7 @@ class LogOdds:
 
     constant: float
     terms: Mapping[int, Floats]  # by column and code
-    evidence: float = 0.0  # the sum of the log Bayes factors that favour a term, as each came in
+    evidence: float = 0.0  # the sum of the terms' log Bayes factors, as each came in
 
     @classmethod
     def fitted(
@@ -56,12 +56,12 @@ class LogOdds:
         loss, evidence = np.inf, 0.0
         for sweep in range(_MOST_SWEEPS):
             checkpoint()
-            terms, shift, posteriors = _sweep(terms, codes, labels, weights, scores)
+            terms, shift, posteriors = _sweep(terms, codes, labels, weights, scores, not sweep)
             if not sweep:
-                evidence = sum(max(posterior.evidence, 0.0) for posterior in posteriors)
+                evidence = sum(posterior.evidence for posterior in posteriors)
             constant += shift
             before, loss = loss, _log_loss(scores, labels, weights)
-            if before - loss < _CONVERGED * loss:
+            if not terms or before - loss < _CONVERGED * loss:
                 break
         return cls(constant, {term.axes[0].column: term.scores[0] for term in terms}, evidence)
 
@@ -94,10 +94,16 @@ def stacked(
 
 
 def _sweep(
-    terms: Sequence[PenalisedTerm], codes: Array, labels: Array, weights: Floats, scores: Floats
+    terms: Sequence[PenalisedTerm],
+    codes: Array,
+    labels: Array,
+    weights: Floats,
+    scores: Floats,
+    is_first: bool,
 ) -> tuple[list[PenalisedTerm], float, list[Posterior]]:
     """A Newton step for each term in turn, which moves the rows' ``scores``; then new priors.
 
+    At first, a term that the rows give no evidence for is left out.
     Gives the terms, the change in the constant, and the posterior that each step went by.
     """
     moved, posteriors, shifts, drift = [], [], 0.0, np.inf
@@ -108,6 +114,8 @@ def _sweep(
         own = codes[term.axes[0].column].astype(np.intp)
         sums: list[Array] = [np.bincount(own, x, term.grid.size) for x in (gradients, hessians)]
         posterior = Posterior.of(term, sums[0][None], sums[1][None])
+        if is_first and posterior.evidence <= 0:
+            continue
         step, shift, by_code = _newton_step(posterior, sums[0].sum())
         change = by_code.take(own)
         scores += change
@@ -115,12 +123,14 @@ def _sweep(
         shifts, drift = shifts + shift, drift + np.abs(by_code).max()
         moved.append(term.coefficients + step)
         posteriors.append(posterior)
+    if not posteriors:
+        return [], 0.0, []
     parts = [part for posterior in posteriors for part in posterior.parts()]
-    ends = np.cumsum([len(term.variances) for term in terms])
+    ends = np.cumsum([len(posterior.term.variances) for posterior in posteriors])
     variances = np.split(updated_variances(parts), ends[:-1])
     terms = [
-        replace(term, coefficients=coefficients, variances=own)
-        for term, coefficients, own in zip(terms, moved, variances, strict=True)
+        replace(posterior.term, coefficients=coefficients, variances=own)
+        for posterior, coefficients, own in zip(posteriors, moved, variances, strict=True)
     ]
     return terms, shifts, posteriors
 

@@ -22,7 +22,7 @@ from clearwood.learners.compact.search import Effort
 from clearwood.learners.trees.grow import Growth, lightest_leaf
 from clearwood.learners.trees.grower import Grower
 
-_FEWEST_TREES, _ROWS_IN_FOREST = 16, 250_000  # a long table needs fewer
+_FEWEST_TREES, _ROWS_IN_FOREST = 16, 200_000  # a long table needs fewer
 _MIXED_WEIGHT, _MOST_MIXED_WEIGHT = (
     3.0,
     12_000,
