@@ -62,8 +62,8 @@ class _RiskSettings(NamedTuple):
     mixing: bool = True  # whether mixed rows are used
 
 
-_FOR_RISK = _RiskSettings(mistakes=0.0, own_label=0.0, by_rank=0.3, chance=0.25, reading=0.044)
-_FOR_BOTH = _RiskSettings(mistakes=1.0, own_label=0.3, by_rank=0.0, chance=1.8, reading=0.044)
+_FOR_RISK = _RiskSettings(mistakes=0.0, own_label=0.0, by_rank=0.3, chance=0.25, reading=0.05)
+_FOR_BOTH = _RiskSettings(mistakes=1.0, own_label=0.3, by_rank=0.0, chance=1.4, reading=0.05)
 # Costs say that the decision matters most. It then turns on small pockets of low risk, which mixed
 # rows blur where columns are closely related.
 _FOR_COSTS = _FOR_BOTH._replace(mistakes=3.0, own_label=0.0, chance=4.0, mixing=False)
