@@ -71,6 +71,19 @@ def test_threads_that_read_ahead_report_the_first_fault(tmp_path, monkeypatch):
         assert outcome(path, ReadOptions(encoding="utf-8")).startswith("Line 902 ")
 
 
+@pytest.mark.parametrize("large", [0, delimited._LARGE])
+@pytest.mark.parametrize("header", ["age,town", '"age","town"'])
+def test_files_with_byte_order_marks_can_be_joined(write, monkeypatch, large, header):
+    # The third file starts just where a piece does.
+    files = [f"\ufeff{header}\n" + "41,Ely\n" * rows for rows in (130, 75, 9)]
+    monkeypatch.setattr(delimited, "_LARGE", large)
+    monkeypatch.setattr(delimited, "_CELL_LENGTH", 1)
+    monkeypatch.setattr(delimited, "_CELLS_AT_ONCE", 1)
+    reading = read_file(write("".join(files)))
+    assert reading.frame.to_dict("list") == {"age": [41] * 214, "town": ["Ely"] * 214}
+    assert not reading.warnings
+
+
 def test_decimals_are_the_nearest_floats():
     rng = random.Random(0)
     texts = [

@@ -170,7 +170,9 @@ def _pieces(
         pieces, failure = [], None
         try:
             for _ in range(count):
-                pieces.append(start + text.read(rows * width * _CELL_LENGTH) + text.readline())
+                piece = start + text.read(rows * width * _CELL_LENGTH) + text.readline()
+                # Files that were joined end to end keep the byte order mark of each.
+                pieces.append(piece.replace("\n\ufeff", "\n").removeprefix("\ufeff"))
                 start = ""
         except Exception as error:  # it waits its turn, behind any fault in the lines before it
             failure = error
