@@ -43,7 +43,7 @@ class Effort(NamedTuple):
     promoted: int  # and tests from further down that are tried there too
     refits: int  # sweeps
     least_gain: float  # for risk, in place of _LEAST_GAIN
-    most_trees: int = 48  # in each of the teacher's forests
+    most_trees: int = 64  # in each of the teacher's forests
     mixed_rows: int = 6_000  # that each labels
 
 
