@@ -16,7 +16,7 @@ from clearwood.data.table import Table
 from clearwood.learners.trees.grow import Growth, grow, grown_tree
 from clearwood.models.tree.model import Tree
 from clearwood.models.tree.node_tests import cuts_in_pool
-from clearwood.parallel import side_by_side
+from clearwood.parallel import meanwhile, side_by_side
 
 _MOST_ROWS = 400_000
 _LONG = 50_000  # distinct rows, from which they need no teacher and some can be held out
@@ -80,18 +80,20 @@ class TrainingRows:
     @cached_property
     def stops(self) -> list[Bools]:
         """By column and code: rare levels and blanks that are not learned. They pass no test."""
-        cases, stops = cases_of(self.sample), []
-        for index, column in enumerate(self.sample.table.schema.columns):
-            stops.append(np.zeros(self.binned.bins.lines[index], bool))
-            stops[-1][0] = too_few_blanks(cases, self.binned.codes[index] == 0)
-            if column.other is not None:
-                in_pool = self.binned.codes[index] == column.other + 1
+        cases, columns = cases_of(self.sample), self.sample.table.schema.columns
+
+        def of_column(index: int) -> Bools:
+            stops, codes = np.zeros(self.binned.bins.lines[index], bool), self.binned.codes[index]
+            stops[0] = too_few_blanks(cases, codes == 0)
+            if (other := columns[index].other) is not None:
                 pool, totals = (
                     np.bincount(self.sample.labels, each, self.sample.n_classes).astype(np.float64)
-                    for each in (cases * in_pool, cases)
+                    for each in (cases * (codes == other + 1), cases)
                 )
-                stops[-1][column.other + 1] = not (self.pool_test and self.pool_test(pool, totals))
-        return stops
+                stops[other + 1] = not (self.pool_test and self.pool_test(pool, totals))
+            return stops
+
+        return side_by_side(of_column, range(len(columns)), len(cases))
 
     def codes(self, index: int, column: Column, values: Floats) -> Array:
         """The codes that other values of a column would have here, where it is at ``index``."""
@@ -138,8 +140,9 @@ def cases_of(sample: Sample) -> Floats:
 def _distinct(sample: Sample, rng: np.random.Generator) -> Sample:
     """Equal rows as one, so that a weight and a repeat draw the same random numbers."""
     contents = fingerprints(sample.table)[sample.rows] + sample.labels.astype(np.uint64)
-    order = np.argsort(contents)
-    by_row = contents, sample.rows, sample.labels, sample.weights, cases_of(sample)
+    with meanwhile(lambda: np.argsort(contents), len(sample)) as sorted_order:
+        by_row = contents, sample.rows, sample.labels, sample.weights, cases_of(sample)
+        totals, order = sample.class_totals, sorted_order()
     contents, rows, labels, weights, cases = side_by_side(
         lambda x: x.take(order), by_row, len(order)
     )
@@ -149,7 +152,6 @@ def _distinct(sample: Sample, rng: np.random.Generator) -> Sample:
         weights, cases = np.add.reduceat(weights, opens), np.add.reduceat(cases, opens)
     if len(rows) > _MOST_ROWS:
         # Half of the room is shared equally among the classes, so that a rare one keeps its rows.
-        totals = sample.class_totals
         shares = weights / totals.sum() + weights / totals.take(labels) / np.count_nonzero(totals)
         chances = (shares * _MOST_ROWS / 2).clip(max=1)
         kept = np.flatnonzero(rng.random(len(rows)) < chances)
