@@ -210,7 +210,7 @@ def _numbers(name: str, series: Any) -> Floats:
         given = series.astype(object)
         series = _checked(name, given, pd.to_numeric(given, errors="coerce"), "a number")
     if isinstance(series.dtype, np.dtype):  # pandas would first search it for missing values
-        return np.asarray(series.array, np.float64)
+        return np.asarray(series.values, np.float64)
     return np.asarray(series.to_numpy(np.float64, na_value=np.nan))
 
 

@@ -104,7 +104,7 @@ def _alike(one: float, other: float) -> bool:
 def _spikes(values: Floats, counts: Floats) -> Bools:
     """999 and its like within the range of the amounts, where no other amount is so common."""
     spikes = np.zeros(len(values), bool)
-    if len(values) >= 20:
+    if len(values) >= 20 and max(-values[0], values[-1]) > 100:
         usual = np.partition(counts, -4)[-4]  # zero and other codes may be commoner still
         for at in np.flatnonzero(counts >= max(5 * usual, 2 * _REPEATED)):
             spikes[at] = abs(values[at]) > 100 and bool(_NINES.fullmatch(_digits(values[at])))

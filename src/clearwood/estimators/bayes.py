@@ -21,6 +21,7 @@ from clearwood.learners.bayes import NaiveBayes
 from clearwood.learners.learner import learn
 from clearwood.learners.profiling import profiled
 from clearwood.models.bayes.counts import Counts
+from clearwood.models.model import Model
 
 
 @adapts("bayes")
@@ -66,11 +67,11 @@ class NaiveBayesClassifier(Classifier):
         counts = Counts.of(given)
         moments = counts.moments.pooled(1)
         binary |= (moments.deviations == 0) & np.isin(moments.means, (0, 1))
-        self._adopt_batches(
-            sample.table.schema, _Batches(counts, WeightSums.of(given.weights), binary)
-        )
-        model = learn(self._learner(), sample, self._generator()) if sample.table.texts else None
-        return self._adopt(profiled(self.model_ if model is None else model, sample))
+        batches = _Batches(counts, WeightSums.of(given.weights), binary)
+        model = self._keep_batches(sample.table.schema, batches)
+        if sample.table.texts:
+            model = learn(self._learner(), sample, self._generator())
+        return self._adopt(profiled(model, sample))
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Add a batch of rows, which gives the model of all the rows so far.
@@ -124,7 +125,8 @@ class NaiveBayesClassifier(Classifier):
         kind = schema.weight_kind
         if sample_weight is not None or kind is not None:
             kind = batch.sums.kind(self.weight_kind, lambda: _is_counted(kind, sample))
-        return self._adopt_batches(replace(schema, weight_kind=kind, complete_columns=None), batch)
+        schema = replace(schema, weight_kind=kind, complete_columns=None)
+        return self._adopt(self._keep_batches(schema, batch))
 
     def _check_no_words(self, schema: Schema) -> None:
         if not schema.text_columns:
@@ -139,23 +141,22 @@ class NaiveBayesClassifier(Classifier):
         if is_first:
             warn(f"{cause} Here that text is left out.")
 
-    def _adopt_batches(self, schema: Schema, batches: "_Batches") -> Self:
-        """Weights are rescaled here, over all the rows, so that batches need not be alike."""
+    def _keep_batches(self, schema: Schema, batches: "_Batches") -> Model:
+        """Gives their model. Weights are rescaled over all rows, so batches need not be alike."""
         unit = batches.sums.unit(schema.weight_kind or "counts")
         counts = batches.counts.scaled(np.full(len(schema.classes), 1 / unit))
         varies = counts.moments.pooled(1).deviations > 0
+        numbers = [each.kind is Kind.NUMERIC and not each.duration for each in schema.columns]
+        binary = (batches.binary & varies & numbers).tolist()
         columns = tuple(
-            replace(
-                column,
-                binary=bool(is_binary) and column.kind is Kind.NUMERIC and not column.duration,
-            )
-            for column, is_binary in zip(schema.columns, batches.binary & varies, strict=True)
+            column if column.binary == is_binary else replace(column, binary=is_binary)
+            for column, is_binary in zip(schema.columns, binary, strict=True)
         )
         learner = NaiveBayes(alpha=self.alpha)
         schema = replace(schema, columns=columns)
-        self._adopt(learner.from_counts(schema, counts, self.class_weight, self.costs))
+        model = learner.from_counts(schema, counts, self.class_weight, self.costs)
         self._batches, self._schema = batches, schema
-        return self
+        return model
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,8 @@ def level_histogram(
 
     The ``weights`` and ``rows`` are as :func:`normalised` gives them.
     """
-    distinct, first, places = np.unique(digests, return_index=True, return_inverse=True)
+    distinct, first = np.unique(digests, return_index=True)
+    places = distinct.searchsorted(digests)
     entries = np.fmax(codes + 1, 0).astype(np.intp)
     counts = np.bincount(places, np.bincount(entries, minlength=len(digests) + 1)[1:])
     # The Good-Turing estimate: new levels are about as common as those that came once.
@@ -150,10 +151,10 @@ def range_histograms(
     reach = np.empty(edges.shape, np.intp)  # the rows up to each edge
     for index, limits in enumerate(edges + _ROUNDING * np.abs(edges)):
         reach[index] = ordered[index].searchsorted(limits, "right")
-    filled, kept = np.zeros(len(edges)), np.empty(edges.shape, bool)
-    for place, up_to in enumerate(reach.T):
-        kept[:, place] = np.minimum(up_to - filled, known[:, 0] - up_to) >= _FEWEST_ROWS
-        filled = np.where(kept[:, place], up_to, filled)
+    filled, kept = np.zeros(len(edges), np.intp), known - reach >= _FEWEST_ROWS
+    for is_kept, up_to in zip(kept.T, reach.T, strict=True):
+        is_kept &= up_to - filled >= _FEWEST_ROWS
+        np.copyto(filled, up_to, where=is_kept)
 
     # With equal weights the ranks give the shares, unless a value is within rounding of an edge.
     last = ordered[each, np.maximum(reach - 1, 0)]
@@ -188,12 +189,13 @@ def _quantile_ranks(counts: Floats) -> Array:
 def _round_from(least: Floats, above: Floats) -> Floats:
     """Numbers of few digits, with ``least <= number < above``; or else ``least``."""
     finest, found = -np.floor(np.log10((above - least).clip(1e-300, 1e300))), least
-    for places in finest, finest - 1, finest - 2:
-        # A whole number and a power of ten are exact, so their quotient prints with few digits.
-        power = 10.0 ** np.abs(places)
-        fraction, whole = np.ceil(least * power - 1e-9) / power, np.ceil(least / power) * power
-        number = np.where(places >= 0, fraction, whole) + 0.0
-        found = np.where((least <= number) & (number < above), number, found)
+    places = finest - np.arange(3.0)[:, None, None]
+    # A whole number and a power of ten are exact, so their quotient prints with few digits.
+    power = 10.0 ** np.abs(places)
+    fraction, whole = np.ceil(least * power - 1e-9) / power, np.ceil(least / power) * power
+    numbers = np.where(places >= 0, fraction, whole) + 0.0
+    for number, fits in zip(numbers, (least <= numbers) & (numbers < above), strict=True):
+        found = np.where(fits, number, found)
     return found
 
 

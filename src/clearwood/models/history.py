@@ -100,10 +100,12 @@ class FitRecord:
         cls, name: str, settings: Mapping[str, Any], defaults: Mapping[str, Any]
     ) -> Self:
         """For the command line, which makes no estimator. ``name`` is that of its class."""
-        given = {key: recorded(settings[key]) for key in sorted(settings.keys() - _WITHOUT_EFFECT)}
+        keys = sorted(settings.keys() - _WITHOUT_EFFECT)
+        given = {k: recorded(settings[k]) for k in keys if settings[k] is not defaults.get(k)}
         # By repr, since a setting may read 1 as a count and 1.0 as a share.
-        usual = {key: repr(recorded(value)) for key, value in defaults.items()}
-        return cls(name, {k: v for k, v in given.items() if repr(v) != usual.get(k, "None")})
+        return cls(
+            name, {k: v for k, v in given.items() if repr(v) != repr(recorded(defaults.get(k)))}
+        )
 
 
 @dataclass(frozen=True)

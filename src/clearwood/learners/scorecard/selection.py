@@ -157,6 +157,15 @@ class Problem:
         return self.line_penalty * self.lines.astype(np.float64)
 
     @cached_property
+    def bound_sign(self) -> Array:
+        """The sign of each step that leaves if it has the other, or 0."""
+        return np.asarray(self.sign * ~self.fixed)
+
+    @cached_property
+    def variances(self) -> Floats:
+        return self.covariance.diagonal().copy()
+
+    @cached_property
     def entry_cost(self) -> Floats:
         return np.asarray(self.line_penalty * self.entry_lines + self.entry_penalty)
 
@@ -205,7 +214,7 @@ def _largest(gains: Floats) -> Iterator[int]:
         most = gains.max(initial=0.0)
         if most <= _LEAST_GAIN:
             return
-        position = int(np.argmax(gains >= most * (1 - 1e-7)))
+        position = int((gains >= most * (1 - 1e-7)).argmax())
         gains[position] = 0
         yield position
 
@@ -223,9 +232,11 @@ class _Fit:
     def of(cls, problem: Problem, steps: Array) -> "_Fit":
         """The fit on ``steps``, less any that would go against their column's direction."""
         while True:
-            inverse: Array = np.linalg.inv(problem.covariance[steps[:, None], steps])
+            inverse: Array = np.linalg.inv(
+                problem.covariance.take(steps[:, None] * len(problem.column) + steps)
+            )
             coefficients = inverse @ problem.target[steps]
-            signed = coefficients[:, 0] * problem.sign[steps] * ~problem.fixed[steps]
+            signed = coefficients[:, 0] * problem.bound_sign[steps]
             if signed.min(initial=0) >= 0:
                 return cls(problem, steps, inverse, coefficients)
             steps = np.delete(steps, signed.argmin())
@@ -241,6 +252,15 @@ class _Fit:
         cost = problem.step_cost[self.steps].sum() + problem.entry_cost @ (self.counts > 0)
         return float((self.coefficients * problem.target[self.steps]).sum() / 2 - cost)
 
+    @cached_property
+    def _left(self) -> tuple[Floats, Floats, Floats]:
+        """Each candidate's loadings on the chosen steps, and what those leave unexplained."""
+        shared = self.problem.covariance[self.steps]
+        loadings = self.inverse @ shared
+        residual = self.problem.target.T - self.coefficients.T @ shared
+        explained = np.einsum("ij,ij->j", loadings, shared)
+        return loadings, residual, self.problem.variances - explained
+
     def moves(self, allowed: Bools, exchange: bool) -> Iterator[Array]:
         """Sets of steps that promise a higher value: removals, then additions, then exchanges."""
         problem, steps = self.problem, self.steps
@@ -253,46 +273,46 @@ class _Fit:
         for position in _largest(removal):
             yield np.delete(steps, position)
 
-        # What each candidate has left, once the chosen steps have explained what they can.
-        shared = problem.covariance[steps]
-        loadings = self.inverse @ shared
-        residual = problem.target.T - self.coefficients.T @ shared
-        variance = problem.covariance.diagonal() - np.einsum("ij,ij->j", loadings, shared)
+        loadings, residual, variance = self._left
         used = self.counts > 0
         enters = ~used[problem.column]
         spare_lines = problem.max_lines - problem.lines[steps].sum() - problem.entry_lines @ used
-        spare_columns = problem.max_columns - used.sum()
+        spare_columns = problem.max_columns - np.count_nonzero(used)
         conflicts = problem.conflicts[steps].sum(axis=0)
         free = allowed.copy()
         free[steps] = False
 
-        gains, lines = self._additions(residual, variance, enters)
+        gains, lines = self._additions(slice(None), residual, variance, enters)
         fits = free & (conflicts == 0) & (lines <= spare_lines) & (enters <= spare_columns)
         for step in _largest(np.where(fits, gains / np.maximum(lines, 1), 0)):
-            yield np.append(steps, step)
+            yield np.concatenate([steps, [step]])
         if not exchange:
             return
 
-        # The same, in one row for each step that might make way.
-        enters = enters | (last[:, None] & (columns[:, None] == problem.column))
-        gains, lines = self._additions(
-            residual[:, None] + loadings * (self.coefficients.T / precision)[..., None],
-            variance + loadings**2 / precision[:, None],
-            enters,
-        )
+        # The same, in one row for each step that might make way. Few pairs gain even before the
+        # limits are applied, so only those are looked at further.
+        residual = residual[:, None] + loadings * (self.coefficients.T / precision)[..., None]
+        variance = variance + loadings**2 / precision[:, None]
+        with np.errstate(invalid="ignore"):  # a fixed step costs infinitely much to remove
+            needed = (2 * problem.step_cost - 2 * removal[:, None]) * variance
+        pairs = np.flatnonzero((np.einsum("oij,oij->ij", residual, residual) > needed) & free)
+        old, new = np.divmod(pairs, len(free))
+        enters = enters[new] | (last[old] & (columns[old] == problem.column[new]))
+        gains, lines = self._additions(new, residual[:, old, new], variance[old, new], enters)
         freed = problem.lines[steps] + last * problem.entry_lines[columns]
-        fits = free & (conflicts == problem.conflicts[steps])
-        fits &= (lines <= spare_lines + freed[:, None]) & (enters <= spare_columns + last[:, None])
-        for flat in _largest(np.where(fits, gains + removal[:, None], 0)):
-            position, step = divmod(flat, len(free))
-            yield np.append(np.delete(steps, position), step)
+        fits = conflicts[new] == problem.conflicts[steps[old], new]
+        fits &= (lines <= spare_lines + freed[old]) & (enters <= spare_columns + last[old])
+        for pair in _largest(np.where(fits, gains + removal[old], 0)):
+            yield np.concatenate([steps[: old[pair]], steps[old[pair] + 1 :], [new[pair]]])
 
-    def _additions(self, residual: Floats, variance: Floats, enters: Bools) -> tuple[Floats, Array]:
-        """Each candidate's gain less its cost, and its lines. ``residual`` is by output first."""
-        problem = self.problem
-        useful = variance > _COLLINEAR * problem.covariance.diagonal()
-        useful &= residual[0] * problem.sign >= 0
+    def _additions(
+        self, new: Array | slice, residual: Floats, variance: Floats, enters: Bools
+    ) -> tuple[Floats, Array]:
+        """Each new step's gain less its cost, and its lines. ``residual`` is by output first."""
+        problem, columns = self.problem, self.problem.column[new]
+        useful = variance > _COLLINEAR * problem.variances[new]
+        useful &= residual[0] * problem.sign[new] >= 0
         gains = (residual**2).sum(axis=0) / np.where(useful, 2 * variance, np.inf)
-        gains -= problem.step_cost + enters * problem.entry_cost[problem.column]
+        gains -= problem.step_cost[new] + enters * problem.entry_cost[columns]
         gains[~useful] = -np.inf
-        return gains, problem.lines + enters * problem.entry_lines[problem.column]
+        return gains, problem.lines[new] + enters * problem.entry_lines[columns]

@@ -78,14 +78,15 @@ class Bayes(Model):
         within = replace(moments, means=np.zeros_like(means)).pooled(1).deviations[:, None]
         deviations = np.where(moments.deviations > 1e-9 * spread, moments.deviations, within)
         deviations = np.maximum(np.where(known, deviations, spread), _FLOOR * spread)
+        means, deviations = means[:, like], deviations[:, like]
         terms: list[LevelTerm | GaussianTerm] = []
         for index, column in enumerate(self.schema.columns[: len(self.counts.levels)]):
-            if (counts := self.counts.by_level(index, column)).any():
+            if np.count_nonzero(counts := self.counts.by_level(index, column)):
                 smoothed = counts + np.where(counts.any(axis=0), self.alpha, 1.0)
                 logs = safe_log(smoothed / smoothed.sum(axis=0)) * counts.any(1, keepdims=True)
                 terms.append(LevelTerm(index, logs[:, like], column.binary))
             elif whole.deviations[index] > 1e-300:
-                terms.append(GaussianTerm(index, means[index, like], deviations[index, like]))
+                terms.append(GaussianTerm(index, means[index], deviations[index]))
         return tuple(terms)
 
     def scores(self, table: Table, rows: Ints) -> Floats:
@@ -110,7 +111,9 @@ class Bayes(Model):
         return np.array([term.column for term in terms], np.int32), packed
 
     def _tested_columns(self) -> Bools:
-        return np.isin(np.arange(len(self.schema.columns)), [term.column for term in self.terms])
+        used = np.zeros(len(self.schema.columns), bool)
+        used[[term.column for term in self.terms]] = True
+        return used
 
     def with_schema(self, schema: Schema) -> Self:
         counts = self.counts

@@ -22,7 +22,7 @@ class LevelTerm:
 
     def __call__(self, values: Floats) -> Floats:
         """Row x class: what these values add to the scores."""
-        values = np.heaviside(values - 0.5, 0.0) if self.binary else values
+        values = np.where(np.isnan(values), values, values > 0.5) if self.binary else values
         return self._by_class.take(np.fmin(values, len(self.logs)).astype(np.intp), axis=1).T
 
     @cached_property
