@@ -171,10 +171,10 @@ class _Columns:
     @cached_property
     def right(self) -> Array:
         """By column: the rows whose class is the commonest among the others in their bin."""
-        first = second = np.zeros(len(self.counts), np.intp)
-        for own in self.counts.T:
-            first, second = np.maximum(first, own), np.maximum(second, np.minimum(first, own))
-        right = self.crosstab.by_column(first * (first - 1 > second))
+        by_class = self.counts.T.copy()
+        most = by_class.max(axis=0)
+        leads = (most > 1) & ((by_class >= most - 1).sum(axis=0) == 1)  # even with one row less
+        right = self.crosstab.by_column(most * leads)
         if self.codes:
             columns, coded = self.codes
             right[columns] = np.maximum(right[columns], coded.right)

@@ -143,9 +143,10 @@ def is_identifier(column: Column, values: Floats) -> bool:
     known = values[~np.isnan(values)]
     if len(known) < _FEWEST_ID_ROWS or 0 < len(column.levels) < 0.9 * len(known):
         return False
-    if (known - np.floor(known)).any():
-        return False
-    return len(pd.unique(known)) >= (0.9 if column.has_levels else 1) * len(known)
+    if column.has_levels:
+        return len(pd.unique(known)) >= 0.9 * len(known)
+    parts = known[: 5 * _FEWEST_ID_ROWS], known  # the first rows settle most columns
+    return all(len(pd.unique(part)) == len(part) and not (part % 1).any() for part in parts)
 
 
 def _level(value: Any) -> Level | None:

@@ -38,7 +38,7 @@ class Sample:
             weights *= np.bincount(rows, minlength=len(table))
         if table.weights is not None:
             weights *= table.weights
-        kept = np.flatnonzero(weights)
+        kept = np.flatnonzero(weights != 0)  # many times quicker than on the numbers
         return cls(table, kept.astype(np.int32), weights[kept])
 
     def __len__(self) -> int:

@@ -72,9 +72,9 @@ def line_regression(
     assert card.positive is not None
     lines: list[Array] = []  # by term, each bin's coefficient; that of a reference line stays 0
     references, count = [], 0
-    for term, shared, entry in zip(card.terms, card.missing_lines, card.columns, strict=True):
+    for term, shared, line in zip(card.terms, card.missing_lines, card.reference_bins, strict=True):
         lines.append(count + np.r_[shared, 1 : len(term.scores)])
-        references.append(count + entry.reference)
+        references.append(count + line)
         count += len(term.scores)
     cells = [own[bins].astype(np.uint32) for own, bins in zip(lines, lookups.values(), strict=True)]
     # Every row is on one line of the first column, which can therefore carry the constant.

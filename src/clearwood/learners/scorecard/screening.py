@@ -110,7 +110,7 @@ def _repeated(
         covariances = by_bin @ centred / weights[place].sum()
         strengths = np.abs(covariances) / (spreads * math.sqrt(shares @ centred**2)).clip(1e-9)
         if strengths.max() >= _REPEATS:
-            found[place] = card.columns[strengths.round(9).argmax()].column.name
+            found[place] = card.schema.names[card.terms[strengths.round(9).argmax()].axes[0].column]
     return found
 
 

@@ -282,37 +282,33 @@ class _Fit:
         free = allowed.copy()
         free[steps] = False
 
-        gains, lines = self._additions(slice(None), residual, variance, enters)
+        gains, lines = self._additions(residual, variance, enters)
         fits = free & (conflicts == 0) & (lines <= spare_lines) & (enters <= spare_columns)
         for step in _largest(np.where(fits, gains / np.maximum(lines, 1), 0)):
-            yield np.concatenate([steps, [step]])
+            yield np.append(steps, step)
         if not exchange:
             return
 
-        # The same, in one row for each step that might make way. Few pairs gain even before the
-        # limits are applied, so only those are looked at further.
-        residual = residual[:, None] + loadings * (self.coefficients.T / precision)[..., None]
-        variance = variance + loadings**2 / precision[:, None]
-        with np.errstate(invalid="ignore"):  # a fixed step costs infinitely much to remove
-            needed = (2 * problem.step_cost - 2 * removal[:, None]) * variance
-        pairs = np.flatnonzero((np.einsum("oij,oij->ij", residual, residual) > needed) & free)
-        old, new = np.divmod(pairs, len(free))
-        enters = enters[new] | (last[old] & (columns[old] == problem.column[new]))
-        gains, lines = self._additions(new, residual[:, old, new], variance[old, new], enters)
+        # The same, in one row for each step that might make way.
+        enters = enters | (last[:, None] & (columns[:, None] == problem.column))
+        gains, lines = self._additions(
+            residual[:, None] + loadings * (self.coefficients.T / precision)[..., None],
+            variance + loadings**2 / precision[:, None],
+            enters,
+        )
         freed = problem.lines[steps] + last * problem.entry_lines[columns]
-        fits = conflicts[new] == problem.conflicts[steps[old], new]
-        fits &= (lines <= spare_lines + freed[old]) & (enters <= spare_columns + last[old])
-        for pair in _largest(np.where(fits, gains + removal[old], 0)):
-            yield np.concatenate([steps[: old[pair]], steps[old[pair] + 1 :], [new[pair]]])
+        fits = free & (conflicts == problem.conflicts[steps])
+        fits &= (lines <= spare_lines + freed[:, None]) & (enters <= spare_columns + last[:, None])
+        for flat in _largest(np.where(fits, gains + removal[:, None], 0)):
+            position, step = divmod(flat, len(free))
+            yield np.append(np.delete(steps, position), step)
 
-    def _additions(
-        self, new: Array | slice, residual: Floats, variance: Floats, enters: Bools
-    ) -> tuple[Floats, Array]:
-        """Each new step's gain less its cost, and its lines. ``residual`` is by output first."""
-        problem, columns = self.problem, self.problem.column[new]
-        useful = variance > _COLLINEAR * problem.variances[new]
-        useful &= residual[0] * problem.sign[new] >= 0
+    def _additions(self, residual: Floats, variance: Floats, enters: Bools) -> tuple[Floats, Array]:
+        """Each candidate's gain less its cost, and its lines. ``residual`` is by output first."""
+        problem = self.problem
+        useful = variance > _COLLINEAR * problem.variances
+        useful &= residual[0] * problem.sign >= 0
         gains = (residual**2).sum(axis=0) / np.where(useful, 2 * variance, np.inf)
-        gains -= problem.step_cost[new] + enters * problem.entry_cost[columns]
+        gains -= problem.step_cost + enters * problem.entry_cost[problem.column]
         gains[~useful] = -np.inf
-        return gains, problem.lines[new] + enters * problem.entry_lines[columns]
+        return gains, problem.lines + enters * problem.entry_lines[problem.column]

@@ -101,9 +101,14 @@ class Scorecard(BinnedModel):
     def log_odds_ratios(self) -> list[Floats]:
         """By term and bin, against the commonest line. The card must have one output."""
         return [
-            self.slope * (term.scores[:, 0] - term.scores[entry.reference, 0])
-            for term, entry in zip(self.terms, self.columns, strict=True)
+            self.slope * (term.scores[:, 0] - term.scores[reference, 0])
+            for term, reference in zip(self.terms, self.reference_bins, strict=True)
         ]
+
+    @property
+    def reference_bins(self) -> list[int]:
+        """By term, the bin of its commonest line."""
+        return [entry.reference for entry in self._unmarked_columns]
 
     @property
     def odds_ratios(self) -> list[Floats]:
