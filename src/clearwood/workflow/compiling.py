@@ -180,7 +180,7 @@ def _text() -> None:
     from clearwood.io.splitting import split
 
     count_all([f"note {at} of {at % 7}" for at in range(_ROWS)])
-    if regular := split(",", '"', 2, "1.5,a\n" * _ROWS, 1):
+    if regular := split(",", '"', 2, "1.5,a\n" * _ROWS):
         for column in regular[0].table.columns:
             long_cells(column)
 
