@@ -219,7 +219,7 @@ class Grower:
         while (waiting := self.tree.used.item()[2]) > floor:
             index, start, stop, depth, _ = self.tree.open.item(floor)
             if waiting > floor + 1 and has_idle_thread(stop - start):
-                rows = RowStack(*(part[start:stop] for part in self._stack))
+                rows = RowStack._make(part[start:stop] for part in self._stack)
                 work = partial(self._new()._grown, rows, depth, self.tree.constant[floor].copy())
                 with meanwhile(work, stop - start) as branch:
                     self.finish_on_threads(floor + 1)
