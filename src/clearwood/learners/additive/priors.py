@@ -53,11 +53,8 @@ class Basis:
         return sums if self.matrix is None else sums @ self.matrix
 
 
-def column_basis(binning: Binning, weights: Floats, segments: int | None = None) -> Basis | None:
-    """From the weight in each bin. A column whose rows are all in one bin has none.
-
-    With ``segments``, its walk has at most so many coefficients, each for a run of steps.
-    """
+def column_basis(binning: Binning, weights: Floats) -> Basis | None:
+    """From the weight in each bin. A column whose rows are all in one bin has none."""
     filled, first = np.flatnonzero(weights), binning.axis.first
     if len(filled) < 2:
         return None
@@ -69,7 +66,7 @@ def column_basis(binning: Binning, weights: Floats, segments: int | None = None)
     if len(np.unique(binning.positions[ordinary > 0])) > 1:
         parts["line"] = _below(first, _standardised(binning.positions[:, None], ordinary))
     if np.count_nonzero(ordinary) > 2:
-        parts["walk"] = _below(first, _walk(ordinary, segments))
+        parts["walk"] = _below(first, _walk(ordinary))
     if filled[0] < first:
         parts["levels"] = _offsets(filled[filled < first], len(weights))
     return Basis.of(parts) if parts else None
@@ -92,17 +89,12 @@ def pair_basis(one: Floats, other: Floats) -> Basis:
     return Basis.of({"pair": products.reshape(len(one) * len(other), -1)})
 
 
-def _walk(weights: Floats, segments: int | None = None) -> Floats:
+def _walk(weights: Floats) -> Floats:
     """A random walk along the bins' normal scores, so that the tails may move more freely."""
     shares = weights / weights.sum()
     middles = (shares.cumsum() - shares / 2).clip(1e-9, 1 - 1e-9).tolist()
     distances = np.diff(list(map(NormalDist().inv_cdf, middles))).clip(1e-9)
-    passed = np.tri(len(weights), len(distances), -1)
-    if segments is None or len(distances) <= segments:
-        return _standardised(passed * np.sqrt(distances), weights)
-    starts = np.arange(segments) * len(distances) // segments
-    lengths = np.add.reduceat(distances, starts)
-    return _standardised(np.add.reduceat(passed * distances, starts, 1) / np.sqrt(lengths), weights)
+    return _standardised(np.tri(len(weights), len(weights) - 1, -1) * np.sqrt(distances), weights)
 
 
 def _offsets(bins: Array, size: int) -> Floats:

@@ -23,7 +23,6 @@ from clearwood.learners.compact.teacher import (
     TeacherRows,
     Votes,
     additive_model,
-    plain_sample,
 )
 from clearwood.learners.learner import learns_pool
 from clearwood.learners.monotone import (
@@ -46,7 +45,7 @@ from clearwood.parallel import thread_count
 
 _OVERLAP = 0.25  # classes overlap where a forest's error is over this share of the majority rule's
 _FEWEST_FOR_RISK = 40  # cases of the rarer class, without which risks cannot be told apart
-_LEAST_EVIDENCE = 4.0  # in nats, for an additive model to be worth following
+_LEAST_EVIDENCE = 4.0  # nats that an additive model must explain, to be worth following
 _UNEVEN = 1.5  # a ratio of class weights that resampling alone does not give
 _BINDING = 0.01  # a least leaf of this share of the rows is measured on real rows alone
 _MANY_STOP = 0.02  # of the weight: if less can stop at a column's tests, the search ignores that
@@ -63,7 +62,7 @@ class _RiskSettings(NamedTuple):
 
 
 _FOR_RISK = _RiskSettings(mistakes=0.0, own_label=0.0, by_rank=0.3, chance=0.25, reading=0.05)
-_FOR_BOTH = _RiskSettings(mistakes=1.0, own_label=0.3, by_rank=0.0, chance=1.4, reading=0.05)
+_FOR_BOTH = _RiskSettings(mistakes=1.0, own_label=0.3, by_rank=0.0, chance=1.6, reading=0.05)
 # Costs say that the decision matters most. It then turns on small pockets of low risk, which mixed
 # rows blur where columns are closely related.
 _FOR_COSTS = _FOR_BOTH._replace(mistakes=3.0, own_label=0.0, chance=4.0, mixing=False)
@@ -126,15 +125,16 @@ def _directions(rows: TrainingRows, wanted: dict[str, int], positive: int) -> di
     """By column. Those that were left open are an additive model's."""
     if AUTO not in wanted.values():
         return wanted
-    from clearwood.learners.additive.learner import AdditiveLearner  # which few trees need
-
-    schema = rows.sample.table.schema
-    monotone = {name: direction_name(way) for name, way in wanted.items() if name in schema.names}
-    label = schema.classes[positive]
-    learner = AdditiveLearner(monotone=monotone, positive=label, special_values=[])
-    found = learner.fit(plain_sample(rows), np.random.default_rng(0)).directions
+    names = rows.sample.table.schema.names
+    found = additive_model(rows, _settings(rows, wanted), positive).directions
     given = {name: way for name, way in wanted.items() if way != AUTO}
-    return {schema.names[index]: way for index, way in found.items()} | given
+    return {names[index]: way for index, way in found.items()} | given
+
+
+def _settings(rows: TrainingRows, directions: dict[str, int]) -> dict[str, str]:
+    """As the setting ``monotone``, for the columns that are searched."""
+    searched = rows.sample.table.schema.positions
+    return {name: direction_name(way) for name, way in directions.items() if name in searched}
 
 
 def _explained(expected: Floats) -> float:
@@ -192,8 +192,9 @@ class _Problem:
         teacher = Teacher.of(rows, self.regrets, first)
         risk = self._risk_settings(teacher.noise)
         if risk and rows.sample.n_classes == 2:
-            model = additive_model(rows, self._by_column * (1 if self.positive else -1))
-            if model.evidence > _LEAST_EVIDENCE:
+            model = additive_model(rows, _settings(rows, self.directions), self.positive)
+            smooth = model.probabilities(rows.sample.table) * cases_of(rows.sample)[:, None]
+            if _explained(smooth) * smooth.sum() > _LEAST_EVIDENCE:
                 return teacher.with_additive(model), risk
             risk = None  # the rest is a forest's noise, or a pattern that accuracy finds
         return Teacher.of(rows, self.regrets, first, Votes.of_forest(rows, effort, rng)), risk

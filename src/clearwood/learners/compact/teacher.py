@@ -5,8 +5,10 @@ They label extra rows too, which are mixed from real ones.
 References
 ----------
 - Breiman and Shang (1996). Born again trees. Technical report, University of California, Berkeley.
+- Wolpert (1992). Stacked generalization. Neural Networks 5, 241-259.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -16,20 +18,21 @@ from clearwood.arrays import Array, Floats, Ints
 from clearwood.data.binning import MAX_BINS
 from clearwood.data.sample import Sample
 from clearwood.kernels.compact import add_votes
-from clearwood.learners.compact.backfitting import LogOdds, stacked
 from clearwood.learners.compact.rows import TrainingRows, cases_of
 from clearwood.learners.compact.search import Effort
 from clearwood.learners.trees.grow import Growth, lightest_leaf
 from clearwood.learners.trees.grower import Grower
+from clearwood.models.additive.model import Additive
 
 _FEWEST_TREES, _ROWS_IN_FOREST = 16, 200_000  # a long table needs fewer
 _MIXED_WEIGHT, _MOST_MIXED_WEIGHT = (
     3.0,
     12_000,
 )  # of all mixed rows: times the real rows, and in rows
-_MOST_EVIDENCE = 1e9  # in rows: beside more, the priors would vanish in rounding
 _CLEAN = 0.01  # the noise under which their weight falls
 _FOREST_SHARE = 0.3  # of a risk, beside the additive model's, unless it earns more
+_VOTE_PRIOR = 0.05  # added to each class's share of the votes, which may be 0
+_RIDGE, _NEWTON_STEPS = 4.0, 8  # of a stack; the first is the precision of each slope's prior
 
 
 @dataclass(frozen=True)
@@ -115,19 +118,21 @@ class Teacher:
         noise = float(np.average(lost * judged, weights=real.weights))
         return cls(rows, mixed, _normalised(unseen), _normalised(votes), noise)
 
-    def with_additive(self, model: LogOdds) -> Self:
+    def with_additive(self, model: Additive) -> Self:
         """An additive model's risks are far steadier than a forest's, but miss some patterns.
 
         Where the forest accounts for much that the additive model gets wrong, they are stacked: a
         mean would blur the sharp risks that they agree on.
         """
         real = plain_sample(self.rows)
-        on_real, on_mixed = map(model.probabilities, (self.rows.binned.codes, self.mixed))
+        tables = map(self.rows.binned.bins.table, (self.rows.binned.codes, self.mixed))
+        on_real, on_mixed = map(model.probabilities, tables)
         apart, residuals = (self.on_real - on_real)[:, 1], real.labels - on_real[:, 1]
         slope = real.weights @ (apart * residuals) / (real.weights @ apart**2 + 1e-12)
         if slope > _FOREST_SHARE:
+            weights = real.weights * (self.rows.effective_rows / real.weights.sum())
             both = (on_real, self.on_real), (on_mixed, self.on_mixed)
-            on_real, on_mixed = stacked(*both, real.labels, _as_evidence(real))
+            on_real, on_mixed = _stacked(*both, real.labels, weights)
         else:
             on_real += _FOREST_SHARE * (self.on_real - on_real)
             on_mixed += _FOREST_SHARE * (self.on_mixed - on_mixed)
@@ -191,18 +196,42 @@ def vote(grower: Grower, codes: Array, rows: Ints, votes: Floats) -> None:
     add_votes(tree.nodes[:size], tree.pool, tree.uppers, tree.counts, codes, rows, *scratch, votes)
 
 
-def additive_model(rows: TrainingRows, rising: Ints) -> LogOdds:
-    """``rising`` is by column: 1 where the second class's risk may only rise, -1 only fall."""
-    real = plain_sample(rows)
-    bins, codes = rows.binned.bins, rows.binned.codes
-    return LogOdds.fitted(bins, codes, real.labels, _as_evidence(real), rising)
+def additive_model(rows: TrainingRows, monotone: Mapping[str, str], positive: int) -> Additive:
+    """It has no pairs, which the forest finds."""
+    from clearwood.learners.additive.learner import AdditiveLearner  # which accuracy does not need
+
+    label = rows.sample.table.schema.classes[positive]
+    learner = AdditiveLearner(max_pairs=0, monotone=monotone, positive=label, special_values=[])
+    return learner.fit(plain_sample(rows), np.random.default_rng(0))
 
 
-def _as_evidence(real: Sample) -> Floats:
-    """The weights, scaled to add up to Kish's effective rows."""
-    shares = real.weights / real.weights.sum()
-    rows = min(1 / np.sum(shares**2 / cases_of(real)), real.weights.sum(), _MOST_EVIDENCE)
-    return np.asarray(shares * rows)
+def _stacked(
+    fitted: Sequence[Floats], others: Sequence[Floats], labels: Ints, weights: Floats
+) -> tuple[Floats, Floats]:
+    """A logistic regression on the log odds of an additive model and of a forest (Wolpert).
+
+    It takes and gives probabilities: of the rows that it is ``fitted`` on, and of ``others``.
+    """
+    own, other = (
+        np.stack([np.ones(len(smooth)), _log_odds(smooth, 1e-6), _log_odds(votes, _VOTE_PRIOR)])
+        for smooth, votes in (fitted, others)
+    )
+    slopes = usual = np.array([0.0, 0.5, 0.5])
+    for _ in range(_NEWTON_STEPS):
+        risks = _probabilities(slopes @ own)[:, 1]
+        gradient = own @ (weights * (labels - risks)) - _RIDGE * (slopes - usual)
+        hessian = own * (weights * risks * (1 - risks)) @ own.T + _RIDGE * np.eye(3)
+        slopes = slopes + np.linalg.solve(hessian, gradient).clip(-0.5, 0.5)
+    return _probabilities(slopes @ own), _probabilities(slopes @ other)
+
+
+def _log_odds(shares: Floats, prior: float) -> Floats:
+    return np.asarray(np.log((shares[:, 1] + prior) / (shares[:, 0] + prior)))
+
+
+def _probabilities(log_odds: Floats) -> Floats:
+    risks = 1 / (1 + np.exp(-log_odds.clip(-30, 30)))
+    return np.column_stack([1 - risks, risks])
 
 
 def plain_sample(rows: TrainingRows) -> Sample:
