@@ -24,7 +24,7 @@ def loans(rows=900, seed=0):
 def test_an_old_card_is_recovered_from_its_risks_alone():
     """The weakest column is one that the outcomes of so few rows could not show."""
     X, _, risk = loans()
-    copy = cw.distil("pd", X.assign(pd=risk))
+    copy = cw.distil("pd", X.assign(pd=risk), learner="scorecard")
     new, _, truth = loans(seed=1)
     assert set(copy.card["column"]) == {"debt", "age", "jobs"}
     assert np.abs(copy.predict_proba(new)[:, 1] - truth).mean() < 0.004
@@ -44,6 +44,19 @@ def test_a_teacher_of_interactions_gets_a_tree_with_real_counts():
     assert copy.rows[leaves].tolist() == rows.tolist()
     assert rows.min() >= 30
     assert copy.weights[0] == pytest.approx(len(X))
+
+
+def test_a_teacher_that_adds_up_gets_a_card():
+    X = loans()[0]
+    risk = expit((X.debt - X.age + X.jobs - X.noise) / 50 - 2)
+    assert cw.distil("pd", X.assign(pd=risk)).model.kind == "scorecard"
+
+
+def test_a_tree_follows_a_teacher_whose_risks_are_all_under_a_half():
+    X, _, risk = loans()
+    copy = cw.distil("pd", X.assign(pd=risk), learner="compact").model
+    assert copy.size == 8
+    assert np.abs(copy.predict_proba(X)[:, 1] - risk).max() < 0.001
 
 
 def test_fidelity_is_that_of_new_rows():

@@ -142,7 +142,9 @@ def test_growing_is_the_compact_learner_on_the_rows_of_the_node(tree, decision):
     stump = edit(tree, X, Y, split={0: ("amount", 0.5)})
     here = stump.apply(X) == 1
     grown = edit(stump, X, Y, grow=[1], **decision)
-    alone = cw.CompactTreeClassifier(**decision).fit(X, Y, sample_weight=here)
+    # The random draws follow the levels' codes, so the levels must be in the same order.
+    colours = pd.CategoricalDtype(grown.schema.columns[X.columns.get_loc("colour")].levels)
+    alone = cw.CompactTreeClassifier(**decision).fit(X.astype({"colour": colours}), Y, here)
     assert grown.size == alone.model_.size + 1 > 2
     seen = X[here & alone.model_.is_leaf[alone.apply(X)]]  # CART has no branch for the rest
     assert pd.factorize(grown.apply(seen))[0].tolist() == (

@@ -41,6 +41,7 @@ _MOST_EVIDENCE = 500.0  # rows of outcomes that one row of probabilities can be 
 # With more evidence the card comes closer, which shows yet more; with little, it would not.
 _ROUNDS, _LITTLE_EVIDENCE = 2, 10.0
 _LEAST_GAIN = 0.001  # of all that a tree explains, for each leaf
+_PAGE = 40  # leaves
 _HELD_OUT, _FEWEST_ROWS = 0.25, 20
 _NEGLIGIBLE = 0.01  # of a class's mean probability; with many classes, most are below it
 
@@ -107,6 +108,10 @@ class Teaching:
         return _pruned(model) if isinstance(model, Tree) and model.monotone is None else model
 
 
+class _CopyingTree(Compact):
+    has_soft_labels = True
+
+
 def _taught_learners(learner: Learner, sample: Sample) -> list[Learner]:
     """The learner, or those that it chooses among, set to follow probabilities."""
     inner = unwrapped(learner)
@@ -114,8 +119,10 @@ def _taught_learners(learner: Learner, sample: Sample) -> list[Learner]:
     learners = []
     for each in (each for each in choices if isinstance(each, _TAUGHT)):
         settings: dict[str, Any] = {}
-        if isinstance(each, Compact) and each.objective == "auto":
-            settings["objective"] = "risk"
+        if isinstance(each, Compact):
+            each = _CopyingTree(**vars(each))
+            settings["max_leaf_nodes"] = each.max_leaf_nodes or _PAGE
+            settings["objective"] = "risk" if each.objective == "auto" else each.objective
         for name in "min_samples_leaf", "min_samples_bin":
             if (least := getattr(each, name, None) or 0) > 1:  # as a share, it holds for real rows
                 settings[name] = min(least / sample.cases.sum(), 0.99)

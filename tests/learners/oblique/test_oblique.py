@@ -233,7 +233,7 @@ def test_stepping_gives_the_kernel_as_much_memory_as_the_engine_does(monkeypatch
     """The kernel checks no bounds."""
     calls = []
 
-    def record(_columns, search, exact, _limits, stack, buffers, classes, tree, _floor, _halt):
+    def record(_columns, search, exact, _lanes, _limits, stack, buffers, classes, tree, *_):
         parts = (
             *search.column,
             *exact._replace(cases=exact.cases.by_slot),
@@ -248,7 +248,8 @@ def test_stepping_gives_the_kernel_as_much_memory_as_the_engine_does(monkeypatch
     monkeypatch.setattr(kernels, "grow", record)
     sample, rng = Sample.of(encode(*mixed_table(400, 3))), np.random.default_rng(0)
     grow(sample, Growth(), rng)
-    Growth().load(Growth().grower(Binned.exactly(sample.table), rng), sample).choose()
+    stepping = Growth().grower(Binned.exactly(sample.table), rng, histograms=True)
+    Growth().load(stepping, sample).choose()
     assert calls[0] == calls[1]
 
 

@@ -71,9 +71,9 @@ _FOR_COSTS = _FOR_BOTH._replace(mistakes=3.0, own_label=0.0, chance=4.0, mixing=
 @dataclass(frozen=True, kw_only=True)
 class Compact:
     effort: ClassVar[Effort] = THOROUGH
-    brevity: ClassVar[float] = (
-        0.0  # the part of a risk's reading penalty that max_leaf_nodes leaves
-    )
+    # The part of a risk's reading penalty that max_leaf_nodes leaves.
+    brevity: ClassVar[float] = 0.0
+    has_soft_labels: ClassVar[bool] = False  # as a copy's rows have, each once for each class
 
     max_leaf_nodes: int | None = None
     max_depth: int | None = None
@@ -109,6 +109,8 @@ class Compact:
         share = min(least / cases, 1.0) if least > 1 else 0.0
         problem = _Problem(self, rows, penalties.regrets(sample), share, directions, positive)
         solve = problem.by_holdout if rows.is_long else problem.by_teacher
+        if self.has_soft_labels and self.objective == "risk":
+            solve = problem.by_own_labels
         root, rows, expected, notes = solve(rng)
 
         tree, by_node = finished(root, rows, sample, least, expected)
@@ -153,7 +155,7 @@ class _Found(NamedTuple):
 
 @dataclass(frozen=True)
 class _Problem:
-    """One fit's rows and constraints, and the two ways to search them."""
+    """One fit's rows and constraints, and the ways to search them."""
 
     settings: Compact
     rows: TrainingRows
@@ -198,6 +200,15 @@ class _Problem:
                 return teacher.with_additive(model), risk
             risk = None  # the rest is a forest's noise, or a pattern that accuracy finds
         return Teacher.of(rows, self.regrets, first, Votes.of_forest(rows, effort, rng)), risk
+
+    def by_own_labels(self, _: np.random.Generator) -> _Found:
+        """A row that is held out would be judged by its own twin, so there is no second teacher."""
+        rows, noise = self.rows, float(error(self.rows.sample.class_totals))
+        objective = self._objective(
+            TeacherRows.real(rows), Loss(0 * self.regrets, log_loss=1), noise
+        )
+        by_leaves = penalties.for_risk(rows, _FOR_RISK.chance, 0)[: self.settings.max_leaf_nodes]
+        return _Found(search(objective, by_leaves, *self._search_limits), rows)
 
     def by_holdout(self, rng: np.random.Generator) -> _Found:
         rows, budget = self.rows, self.settings.max_leaf_nodes

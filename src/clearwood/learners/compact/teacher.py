@@ -25,10 +25,8 @@ from clearwood.learners.trees.grower import Grower
 from clearwood.models.additive.model import Additive
 
 _FEWEST_TREES, _ROWS_IN_FOREST = 16, 200_000  # a long table needs fewer
-_MIXED_WEIGHT, _MOST_MIXED_WEIGHT = (
-    3.0,
-    12_000,
-)  # of all mixed rows: times the real rows, and in rows
+# Of all mixed rows: times the real rows, and in rows.
+_MIXED_WEIGHT, _MOST_MIXED_WEIGHT = 3.0, 12_000
 _CLEAN = 0.01  # the noise under which their weight falls
 _FOREST_SHARE = 0.3  # of a risk, beside the additive model's, unless it earns more
 _VOTE_PRIOR = 0.05  # added to each class's share of the votes, which may be 0
