@@ -128,7 +128,7 @@ def command_work(words):
             return time.perf_counter() - started
 
         yield "start: first fit", first_fit
-        yield "start: later fit", partial(run, *fit)
+        yield "start: later fit", partial(run, *fit, "--jobs", 1)
         yield "start: predict", partial(run, "predict", model, titanic)
 
 
