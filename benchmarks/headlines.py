@@ -37,7 +37,7 @@ def main(modules):
     for module in modules:
         for work, ours, peer, theirs in import_module(f"benchmarks.{module}").headlines():
             floor = next(x for start, x in FLOORS[module].items() if work.startswith(start))
-            below += (is_below := theirs / ours < floor)
+            below += (is_below := bool(theirs / ours < floor))
             figures = f"{ours:9.3g}  {peer:<15}{theirs:9.3g}{theirs / ours:8.2f}{floor:7.2f}"
             print(f"{work:<58}{figures}{'  BELOW' * is_below}", flush=True)
     return below

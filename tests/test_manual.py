@@ -68,6 +68,7 @@ def misquoted(session, output):
     return [line for line in quoted if " ".join(line.split()) not in printed]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [page for page in PLAIN_PAGES if re.search("```(python|sh|console)", page.read_text())],

@@ -44,6 +44,7 @@ def outcome(path, options):
 
 @pytest.mark.usefixtures("short_is_long")
 @pytest.mark.parametrize(("seed", "late"), list(enumerate(LATE_CELLS + LATE_LINES)))
+@pytest.mark.slow
 def test_a_late_surprise_is_read_as_in_a_small_file(write, monkeypatch, seed, late):
     rng, text = random.Random(seed), io.StringIO()
     writer = csv.writer(text, delimiter=";", quoting=seed % 2)

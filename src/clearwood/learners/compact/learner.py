@@ -190,6 +190,8 @@ class _Problem:
     def _teacher(self, rng: np.random.Generator) -> tuple[Teacher, _RiskSettings | None]:
         """A forest with an additive model, for the risk of two classes; or else two forests."""
         rows, effort = self.rows, self.settings.effort
+        if self.settings.objective == "risk" and rows.sample.n_classes == 2:
+            effort = effort._replace(mixed_rows=2 * effort.mixed_rows)  # its leaves are finer
         first = Votes.of_forest(rows, effort, rng)
         teacher = Teacher.of(rows, self.regrets, first)
         risk = self._risk_settings(teacher.noise)
