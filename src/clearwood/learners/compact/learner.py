@@ -203,7 +203,7 @@ class _Problem:
             risk = None  # the rest is a forest's noise, or a pattern that accuracy finds
         return Teacher.of(rows, self.regrets, first, Votes.of_forest(rows, effort, rng)), risk
 
-    def by_own_labels(self, _: np.random.Generator) -> _Found:
+    def by_own_labels(self, rng: np.random.Generator) -> _Found:
         """A row that is held out would be judged by its own twin, so there is no second teacher."""
         rows, noise = self.rows, float(error(self.rows.sample.class_totals))
         objective = self._objective(
