@@ -135,8 +135,15 @@ class Objective:
         going = left.counts + right.counts
         if counts is None or fork.test.column not in self.stops:
             return Subtree(going, loss, leaves, fork, (left, right))
-        loss += (counts - going) @ self.loss.by_class(counts[None])[0]
-        return Subtree(counts, loss, leaves, fork, (left, right))
+        stopped = (counts - going) @ self.loss.by_class(counts[None])[0]
+        whole, passing, *sides = self.loss.of_leaves(
+            np.array([counts, going, left.counts, right.counts])
+        )
+        # No test may serve mainly to stop safe rows: its branches would differ only by chance.
+        only_stops = whole - stopped - passing > passing - sum(sides) + 1e-9 * whole
+        return Subtree(
+            counts, np.inf if only_stops else loss + stopped, leaves, fork, (left, right)
+        )
 
     def keeps_direction(self, node: Subtree) -> bool:
         """Whether the positive class's share moves across the node's own test as it must."""
